@@ -16,16 +16,16 @@ import soundfile
 from benchmarks.common import DATA, WORK, report, wav_copies
 from benchmarks.peers.campplus import export
 from benchmarks.simulated import SETS, simulated_set
+from daylong.algorithms.neural.xvectors import EmbeddingSettings
 from daylong.algorithms.scoring import one_speaker, pool, score_clips, voice_type_f_scores
-from daylong.algorithms.xvectors import EmbeddingSettings
 from daylong.api import Hints, enrol
 from daylong.command import script_parser
+from daylong.diarize.batch import prepare_sources
+from daylong.diarize.inputs import describe_sources, list_audio, name_audio
+from daylong.diarize.route import System, find_turns, load_system
 from daylong.formats.annotations import read_rttm, write_rttm
-from daylong.formats.pieces import read_families
-from daylong.jobs import make_jobs
-from daylong.pipeline.batch import prepare_sources
-from daylong.pipeline.route import System, find_turns, load_system
-from daylong.pipeline.sources import describe_sources, list_audio, name_audio
+from daylong.formats.kaldi.pieces import read_families
+from daylong.runner.jobs import make_jobs
 from daylong.turns import Turn, VoiceType, crop
 
 Turns = dict[str, list[Turn]]

@@ -13,10 +13,10 @@ import numpy as np
 import soundfile
 
 from benchmarks.common import DAYLONG, WORK, measure, report, wav_copies
+from daylong.algorithms.signal import RATE
 from daylong.command import script_parser
-from daylong.formats.audio import SAMPLE_RATE
+from daylong.formats.audio.wav import write_wav
 from daylong.formats.tables import read_table
-from daylong.formats.wav import write_wav
 
 
 def main() -> None:
@@ -40,7 +40,7 @@ def diarize(hours: float, options: list[str]) -> dict[str, Any]:
     work.mkdir(parents=True)
     audio = work / "day.wav"
     with audio.open("wb") as stream:
-        write_wav(stream, joined(wav_copies("homes"), hours), SAMPLE_RATE)
+        write_wav(stream, joined(wav_copies("homes"), hours), RATE)
     cost = measure([*DAYLONG, "diarize", audio, "--out", work / "out", *options])
     audio.unlink()
     [row] = read_table(work / "out" / "summary.csv", ["speech_s", "speakers"])
@@ -51,7 +51,7 @@ def diarize(hours: float, options: list[str]) -> dict[str, Any]:
 
 def joined(folder: Path, hours: float) -> Iterator[np.ndarray]:
     rng, clips = np.random.default_rng(0), sorted(folder.iterdir())
-    left = round(hours * 3600 * SAMPLE_RATE)
+    left = round(hours * 3600 * RATE)
     while left:
         for index in rng.permutation(len(clips)):
             samples = soundfile.read(clips[index], left, dtype="float32")[0]

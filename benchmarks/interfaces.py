@@ -11,9 +11,9 @@ import soundfile
 
 from benchmarks.common import DAYLONG, WORK, Cost, measure, report
 from benchmarks.simulated import simulated_set
+from daylong.algorithms.signal import RATE
 from daylong.command import script_parser
 from daylong.formats.annotations import read_rttm, write_rttm, write_uem
-from daylong.formats.audio import SAMPLE_RATE
 from daylong.turns import crop
 
 HERE = WORK / "interfaces"
@@ -48,8 +48,8 @@ def clips(count: int) -> Path:
     [(name, turns)] = read_rttm(day() / "ref.rttm").items()
     with soundfile.SoundFile(day() / "audio" / f"{name}.wav") as audio:
         for number in range(count):
-            samples, start = audio.read(CLIP_SECONDS * SAMPLE_RATE), number * CLIP_SECONDS
-            soundfile.write(folder / "audio" / f"clip{number}.wav", samples, SAMPLE_RATE)
+            samples, start = audio.read(CLIP_SECONDS * RATE), number * CLIP_SECONDS
+            soundfile.write(folder / "audio" / f"clip{number}.wav", samples, RATE)
             own = crop(turns, [(start, start + CLIP_SECONDS)])
             shifted = [t._replace(start=t.start - start, end=t.end - start) for t in own]
             truth[f"clip{number}"] = shifted

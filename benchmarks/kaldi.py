@@ -12,15 +12,15 @@ from typing import Any
 
 from benchmarks.common import DATA, DAYLONG, WORK, Cost, measure, report, score, wav_copies
 from benchmarks.peers import kaldi
-from daylong.algorithms.plda import Plda, Whitening
+from daylong.algorithms.ivector.plda import Plda, Whitening
 from daylong.command import positive, script_parser
 from daylong.formats.annotations import read_rttm
-from daylong.formats.datadir import DataDir, Recording, new_segment
-from daylong.formats.parts import PLDA, load_part
-from daylong.formats.scores import CALIBRATION, load_vectors
-from daylong.formats.scp import read_table
+from daylong.formats.kaldi.datadir import DataDir, Recording, new_segment
+from daylong.formats.kaldi.scores import CALIBRATION, load_vectors
+from daylong.formats.kaldi.scp import read_pairs
+from daylong.formats.models.parts import PLDA, load_part
+from daylong.runner import write_text
 from daylong.turns import union
-from daylong.work import write_text
 
 ALL_SPEECH = ("an4", "commonvoice", "librispeech", "speechocean")
 
@@ -116,7 +116,7 @@ def clustering(model: Path, homes: Path, n_windows: int, out: Path) -> dict[str,
     white = load_part(model / PLDA, Whitening).apply(load_vectors(day, day.segments))
     vectors = dict(zip((window.utterance for window in day.segments), white, strict=True))
     theirs, labels = kaldi.cluster(vectors, load_part(model / PLDA, Plda), threshold, out / "kaldi")
-    own = read_table(out / "labels" / "labels")
+    own = read_pairs(out / "labels" / "labels")
     seconds = [{"score": first.cpu_s, "cluster": last.cpu_s} for first, last in (theirs, ours)]
     peaks = [max(cost.peak_mb for cost in side) for side in (theirs, ours)]
     return compare("cluster", *seconds) | {
@@ -163,7 +163,7 @@ def one_long_recording(model: Path, homes: Path, n_windows: int, out: Path) -> D
     (out / "dense.toml").write_text("windows.shift = 0.05\n")
     step("make_mfcc", homes, out / "mfcc")
     step("extract_ivectors", "--config", out / "dense.toml", out / "mfcc", model, out / "dense")
-    locations = list(read_table(out / "dense" / "vectors.scp").values())
+    locations = list(read_pairs(out / "dense" / "vectors.scp").values())
     windows = [new_segment("day", 0.75 * n, 0.75 * n + 1.5) for n in range(n_windows)]
     if len(locations) < n_windows:
         sys.exit(f"error: the clips give only {len(locations)} windows; lower --windows")

@@ -14,8 +14,8 @@ import numpy as np
 import soundfile
 
 from benchmarks.common import DAYLONG, WORK, Cost, measure, report
-from daylong.formats.audio import SAMPLE_RATE
-from daylong.formats.datadir import DataDir, Recording, Segment
+from daylong.algorithms.signal import RATE
+from daylong.formats.kaldi.datadir import DataDir, Recording, Segment
 
 HERE = (WORK / "scale").resolve()
 DEMO_MODEL = HERE / "exp" / "demo" / "model"
@@ -48,10 +48,10 @@ def diarize(audio: Path, model: str, nj: int) -> Cost:
 
 
 def short_recordings(speech: np.ndarray, count: int, model: str) -> Cost:
-    folder, length = fresh("clips"), CLIP_SECONDS * SAMPLE_RATE
+    folder, length = fresh("clips"), CLIP_SECONDS * RATE
     starts = np.random.default_rng(0).integers(len(speech) - length, size=count)
     for number, start in enumerate(starts):
-        soundfile.write(folder / f"{number:06d}.wav", speech[start : start + length], SAMPLE_RATE)
+        soundfile.write(folder / f"{number:06d}.wav", speech[start : start + length], RATE)
     return diarize(folder, model, nj=1)
 
 
@@ -59,7 +59,7 @@ def write_utterances(speech: np.ndarray, count: int) -> Path:
     """Utterances are a few frames long, so that what is timed is the handling of each."""
     data, audio = fresh("utterances"), HERE / "short.wav"
     seconds = UTTERANCE_SECONDS * UTTERANCES_A_RECORDING
-    soundfile.write(audio, speech[: round(seconds * SAMPLE_RATE)], SAMPLE_RATE)
+    soundfile.write(audio, speech[: round(seconds * RATE)], RATE)
     segments = []
     for number in range(count):
         name = f"r{number // UTTERANCES_A_RECORDING:06d}"
@@ -90,7 +90,7 @@ def features(speech: np.ndarray, count: int) -> Cost:
 def two_jobs(speech: np.ndarray, model: str) -> dict[str, float]:
     """Diarize one long file; the better of two runs counts for each number of jobs."""
     audio = fresh("long") / "long.wav"
-    soundfile.write(audio, np.resize(speech, JOBS_HOURS * 3600 * SAMPLE_RATE), SAMPLE_RATE)
+    soundfile.write(audio, np.resize(speech, JOBS_HOURS * 3600 * RATE), RATE)
     runs = [diarize(audio, model, nj).wall_s for nj in (1, 2, 1, 2)]
     one, two = min(runs[::2]), min(runs[1::2])
     return {"one_job_s": one, "two_jobs_s": two, "two_job_speedup": one / two}

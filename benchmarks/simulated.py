@@ -12,15 +12,16 @@ import numpy as np
 import soundfile
 
 from benchmarks.common import DATA, WORK
-from daylong.algorithms import acoustics, scenes
-from daylong.algorithms.scenes import Person, Style
-from daylong.algorithms.voices import SoundBank, is_held_out
-from daylong.formats.sounds import Sources, load_voices
+from daylong.algorithms.signal import RATE
+from daylong.algorithms.simulation import acoustics, scenes
+from daylong.algorithms.simulation.bank import SoundBank, is_held_out
+from daylong.algorithms.simulation.scenes import Person, Style
+from daylong.formats.kaldi.sounds import Sources, load_voices
 from daylong.turns import Turn, VoiceType
 
 HELD_OUT = 0.08
 CHILD, WOMAN, MAN = VoiceType.OTHER_CHILD, VoiceType.WOMAN, VoiceType.MAN
-SHORTEST_VOICE = 15 * acoustics.RATE  # Briefer speakers would repeat themselves within a clip.
+SHORTEST_VOICE = 15 * RATE  # Briefer speakers would repeat themselves within a clip.
 
 Scene = tuple[np.ndarray, list[Turn]]
 
@@ -101,7 +102,7 @@ def simulated_set(name: str) -> Path:
     rttm, uem = [], []
     for number, case in enumerate(cases):
         recording, offset = f"{name}{number:02d}", 0.0
-        with soundfile.SoundFile(folder / f"audio/{recording}.wav", "w", acoustics.RATE, 1) as file:
+        with soundfile.SoundFile(folder / f"audio/{recording}.wav", "w", RATE, 1) as file:
             for audio, turns in make(np.random.default_rng([number, 7]), case):
                 file.write(audio.clip(-1, 1))
                 rttm += [
@@ -109,7 +110,7 @@ def simulated_set(name: str) -> Path:
                     f" <NA> <NA> {turn.speaker} <NA> <NA>\n"
                     for turn in turns
                 ]
-                offset += len(audio) / acoustics.RATE
+                offset += len(audio) / RATE
         uem.append(f"{recording} 1 0 {offset}\n")
     (folder / "ref.rttm").write_text("".join(rttm))
     (folder / "ref.uem").write_text("".join(uem))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.augment import augment_data
+from daylong.runner.jobs import make_jobs
+from daylong.stages.ivector.augment import augment_data
 
 
 def main() -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.ahc import cluster_ahc
+from daylong.runner.jobs import make_jobs
+from daylong.stages.ivector.ahc import cluster_ahc
 
 
 def main() -> None:

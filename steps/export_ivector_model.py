@@ -9,8 +9,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.formats.scores import read_tuned
-from daylong.stages.plda import export_model
+from daylong.formats.kaldi.scores import read_tuned
+from daylong.stages.ivector.plda import export_model
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import Config, load_config
-from daylong.stages.networks import export_networks
+from daylong.stages.neural.networks import export_networks
 
 
 def main() -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.xvectors import extract_xvectors
+from daylong.runner.jobs import make_jobs
+from daylong.stages.neural.xvectors import extract_xvectors
 
 
 def main() -> None:

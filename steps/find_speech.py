@@ -9,8 +9,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.speech import find_speech
+from daylong.runner.jobs import make_jobs
+from daylong.stages.common.speech import find_speech
 
 
 def main() -> None:

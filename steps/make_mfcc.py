@@ -9,8 +9,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.features import make_mfcc
+from daylong.runner.jobs import make_jobs
+from daylong.stages.ivector.features import make_mfcc
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.stages.report import make_report
+from daylong.stages.common.report import make_report
 
 
 def main() -> None:

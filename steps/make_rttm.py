@@ -7,7 +7,7 @@ Windows that overlap within one stretch of speech meet halfway.
 from pathlib import Path
 
 from daylong.command import run, step_parser
-from daylong.stages.rttm import make_rttm
+from daylong.stages.ivector.rttm import make_rttm
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.prepare import prepare_corpus
+from daylong.runner.jobs import make_jobs
+from daylong.stages.common.prepare import prepare_corpus
 
 
 def main() -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.refine import refine_turns
+from daylong.runner.jobs import make_jobs
+from daylong.stages.neural.refine import refine_turns
 
 
 def main() -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.pair_scores import score_pairs
+from daylong.runner.jobs import make_jobs
+from daylong.stages.ivector.pair_scores import score_pairs
 
 
 def main() -> None:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.extractor import train_extractor
+from daylong.runner.jobs import make_jobs
+from daylong.stages.ivector.extractor import train_extractor
 
 
 def main() -> None:

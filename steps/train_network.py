@@ -9,9 +9,9 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.formats.sounds import Sources
-from daylong.jobs import make_jobs
-from daylong.stages.networks import train_activity_network, train_xvector_network
+from daylong.formats.kaldi.sounds import Sources
+from daylong.runner.jobs import make_jobs
+from daylong.stages.neural.networks import train_activity_network, train_xvector_network
 
 
 def main() -> None:

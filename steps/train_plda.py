@@ -8,7 +8,7 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.stages.plda import train_plda
+from daylong.stages.ivector.plda import train_plda
 
 
 def main() -> None:

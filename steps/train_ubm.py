@@ -8,8 +8,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.jobs import make_jobs
-from daylong.stages.ubm import train_ubm
+from daylong.runner.jobs import make_jobs
+from daylong.stages.ivector.ubm import train_ubm
 
 
 def main() -> None:

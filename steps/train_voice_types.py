@@ -7,7 +7,7 @@ Writes voice_types.json, with F-scores on held-out families, and voice_types.npz
 from pathlib import Path
 
 from daylong.command import run, step_parser
-from daylong.stages.voice_types import train_voice_types
+from daylong.stages.neural.voice_types import train_voice_types
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ Writes tuning.json, which stage 9 reads with --tuned.
 from pathlib import Path
 
 from daylong.command import run, step_parser
-from daylong.stages.tuning import tune_threshold
+from daylong.stages.ivector.tuning import tune_threshold
 
 
 def main() -> None:

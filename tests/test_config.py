@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from daylong.algorithms.features import MfccSettings
-from daylong.algorithms.vad import VadSettings
+from daylong.algorithms.signal.features import MfccSettings
+from daylong.algorithms.signal.vad import VadSettings
 from daylong.config import Config, load_config
 from daylong.errors import InputError
-from daylong.formats.model import write_model
+from daylong.formats.models.directory import Kind, write_model
 
 
 def write(path, text):
@@ -55,7 +55,7 @@ def test_faults_name_the_file(tmp_path, text, message):
 
 def test_a_model_brings_its_settings_and_guards_those_it_was_trained_for(tmp_path):
     mfcc, vad = MfccSettings(num_ceps=13), VadSettings(energy_threshold=7.0)
-    write_model(tmp_path, {"mfcc": mfcc}, {"vad": vad}, {})
+    write_model(tmp_path, Kind.IVECTOR, {"mfcc": mfcc}, {"vad": vad}, {})
     config = load_config(None, tmp_path)
     assert (config.mfcc, config.vad) == (mfcc, vad)
     regime = write(tmp_path / "regime.toml", f"model = '{tmp_path}'\nvad.energy_threshold = 6")

@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -8,12 +9,14 @@ import pytest
 PACKAGE = Path(__file__).resolve().parents[1] / "src" / "daylong"
 LAYERS = [
     {"__main__", "cli", "command", "api"},
-    {"pipeline", "jobs"},
+    {"diarize"},
     {"stages"},
     {"corpora", "study", "lab"},
-    {"formats", "config", "work"},
+    {"config"},
+    {"formats"},
+    {"runner"},
     {"algorithms"},
-    {"turns", "errors"},
+    {"turns", "errors", "filenames"},
     {"__init__", "__version__"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
@@ -36,6 +39,11 @@ def imports_under(folder):
             yield path.relative_to(PACKAGE).with_suffix("").parts, imported
 
 
+def is_module(parts):
+    path = PACKAGE.joinpath(*parts)
+    return path.is_dir() or path.with_suffix(".py").exists()
+
+
 def loaded_by(code):
     script = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {code}"
     return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
@@ -50,11 +58,28 @@ def test_imports_go_downward():
     assert upward == []
 
 
+def test_imports_form_no_circle():
+    imports = [
+        (tuple(part for part in module if part != "__init__"), tuple(imported[1:]))
+        for module, imported in imports_under("")
+        if imported[0] == "daylong"
+    ]
+    needs = {module: set() for module, _ in imports}
+    for module, imported in imports:
+        needs[module].add(imported if is_module(imported) else imported[:-1])
+    assert len(list(TopologicalSorter(needs).static_order())) > 100
+
+
+def test_the_papers_system_imports_nothing_neural():
+    for folder in ("algorithms/ivector", "stages/ivector"):
+        assert [pair for pair in imports_under(folder) if "neural" in pair[1]] == []
+
+
 def test_stages_do_not_import_each_other():
     sideways = [
         (module, imported)
         for module, imported in imports_under("stages")
-        if imported[:2] == ["daylong", "stages"] and imported[2] != module[1]
+        if imported[:2] == ["daylong", "stages"] and imported[2:4] != list(module[1:3])
     ]
     assert sideways == []
 

@@ -8,7 +8,7 @@ feats.scp is kept if every directory has it.
 from pathlib import Path
 
 from daylong.command import run, script_parser
-from daylong.stages.rearrange import combine_data
+from daylong.stages.common.rearrange import combine_data
 
 
 def main() -> None:

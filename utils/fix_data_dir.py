@@ -7,7 +7,7 @@ The old tables are first copied to a new folder in .backup/. Recordings without 
 from pathlib import Path
 
 from daylong.command import run, script_parser
-from daylong.formats.datadir_checks import fix, validate
+from daylong.formats.kaldi.datadir_checks import fix, validate
 
 
 def main() -> None:

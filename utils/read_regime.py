@@ -7,8 +7,7 @@ from pathlib import Path
 from daylong.command import run, script_parser
 from daylong.config import Config, Roles, load_config
 from daylong.errors import InputError
-from daylong.formats.model import find_model
-from daylong.formats.networks import ACTIVITY
+from daylong.formats.models.directory import Kind, find_model, read_model
 from daylong.formats.settings import digest
 
 
@@ -48,7 +47,7 @@ def _variables(config: Config, name: str) -> dict[str, str]:
 
 def _is_neural(config: Config) -> bool:
     if config.model:
-        return (find_model(config.model) / ACTIVITY).exists()
+        return read_model(find_model(config.model)).kind is Kind.NEURAL
     return config.xvector.steps > 0
 
 

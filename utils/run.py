@@ -8,7 +8,7 @@ each argument arrives as it was given; for a pipeline, use bash -c.
 """
 
 from daylong.command import run
-from daylong.jobs.standalone import launch
+from daylong.runner.launchers.standalone import launch
 
 if __name__ == "__main__":
     run(lambda: launch("local", __doc__))

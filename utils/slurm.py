@@ -9,7 +9,7 @@ and --account. LOG and COMMAND are read as utils/run.py reads them.
 """
 
 from daylong.command import run
-from daylong.jobs.standalone import launch
+from daylong.runner.launchers.standalone import launch
 
 if __name__ == "__main__":
     run(lambda: launch("slurm", __doc__))

@@ -4,7 +4,7 @@
 from pathlib import Path
 
 from daylong.command import positive, run, script_parser
-from daylong.stages.rearrange import Selection, subset_data
+from daylong.stages.common.rearrange import Selection, subset_data
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from daylong.command import run, script_parser
 from daylong.corpora.utterances import check_inside
-from daylong.formats.datadir_checks import validate
+from daylong.formats.kaldi.datadir_checks import validate
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.senko import SENKO
 from daylong.command import script_parser
-from daylong.work import atomic
+from daylong.runner import atomic
 
 
 def export(path: Path) -> Path:
@@ -19,7 +19,7 @@ def export(path: Path) -> Path:
         return path
     import torch
 
-    from daylong.algorithms.networks.training import to_onnx
+    from daylong.algorithms.training.trainer import to_onnx
 
     with tempfile.TemporaryDirectory() as folder:
         install = ["pip", "install", "--quiet", "--no-deps", "--target", folder, SENKO]

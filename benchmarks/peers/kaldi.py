@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import DATA, WORK, Cost, measure
-from daylong.algorithms.plda import Plda
-from daylong.formats.archive import write_archive
-from daylong.formats.scp import read_table, write_table
+from daylong.algorithms.ivector.plda import Plda
+from daylong.formats.kaldi.archive import write_archive
+from daylong.formats.kaldi.scp import read_pairs, write_pairs
 
 SCRIPTS = DATA.parent / "peers"
 
@@ -47,7 +47,7 @@ def cluster(
 ) -> tuple[list[Cost], dict[str, str]]:
     """Score and cluster one recording's whitened vectors; return both costs, and the labels."""
     write_archive(out / "vectors", vectors.items())
-    write_table(out / "reco2utt", {"day": " ".join(vectors)})
+    write_pairs(out / "reco2utt", {"day": " ".join(vectors)})
     transform, psi = plda.diagonalise()
     rows = [
         "\n".join(" ".join(map(str, row)) for row in np.atleast_2d(part))
@@ -60,7 +60,7 @@ def cluster(
     )
     costs = [measure(command.split(), cwd=out) for command in commands]
     (out / "scores").unlink()
-    return costs, read_table(out / "labels")
+    return costs, read_pairs(out / "labels")
 
 
 def _run_script(script: str, *arguments: object) -> None:

@@ -11,23 +11,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from daylong.algorithms.agglomeration import SpeakerSettings
-from daylong.algorithms.analysis import ReportSettings
-from daylong.algorithms.augmentation import AugmentSettings
-from daylong.algorithms.calibration import AhcSettings, PairScoreSettings
-from daylong.algorithms.features import MfccSettings
-from daylong.algorithms.frames import FrameSettings
-from daylong.algorithms.plda import PldaSettings
+from daylong.algorithms.ivector.calibration import AhcSettings, PairScoreSettings
+from daylong.algorithms.ivector.plda import PldaSettings
+from daylong.algorithms.ivector.tmatrix import IvectorSettings
+from daylong.algorithms.ivector.ubm import UbmSettings
+from daylong.algorithms.ivector.windows import WindowSettings
+from daylong.algorithms.neural.agglomeration import SpeakerSettings
+from daylong.algorithms.neural.speech import SpeechSettings
+from daylong.algorithms.neural.xvectors import EmbeddingSettings
+from daylong.algorithms.report_settings import ReportSettings
 from daylong.algorithms.score_settings import ScoreSettings
-from daylong.algorithms.speech import SpeechSettings
-from daylong.algorithms.tmatrix import IvectorSettings
-from daylong.algorithms.ubm import UbmSettings
-from daylong.algorithms.vad import VadSettings
-from daylong.algorithms.voices import NetworkSettings
-from daylong.algorithms.windows import WindowSettings
-from daylong.algorithms.xvectors import EmbeddingSettings
+from daylong.algorithms.signal.features import MfccSettings
+from daylong.algorithms.signal.frames import FrameSettings
+from daylong.algorithms.signal.vad import VadSettings
+from daylong.algorithms.simulation.augmentation import AugmentSettings
+from daylong.algorithms.simulation.bank import NetworkSettings
 from daylong.errors import InputError
-from daylong.formats.model import find_model, read_model
+from daylong.formats.models.directory import find_model, read_model
 from daylong.formats.settings import from_table, read_kaldi_options, suggest
 
 

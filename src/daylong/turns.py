@@ -22,6 +22,13 @@ class VoiceType(StrEnum):
     MAN = "MAL"
 
 
+class Sound(StrEnum):
+    SPEECH = "speech"
+    CRY = "cry"
+    LAUGH = "laugh"
+    ELECTRONIC = "electronic"  # music, television, radio and toys, which are nobody
+
+
 class Turn(NamedTuple):
     """One stretch of one person's speech. Turns may overlap, and sort by time."""
 
@@ -30,6 +37,11 @@ class Turn(NamedTuple):
     speaker: str
     voice_type: VoiceType | None = None
     confidence: float | None = None
+    # The rest is None where it is not known.
+    sound: Sound | None = None
+    addressee: str | None = None  # as ACLEW's `xds` codes it
+    syllables: float | None = None
+    words: float | None = None
 
     @property
     def duration(self) -> float:

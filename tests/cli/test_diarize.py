@@ -7,8 +7,8 @@ import pytest
 import soundfile
 
 from daylong import api
+from daylong.diarize import batch, folder
 from daylong.formats.annotations import read_annotations, read_rttm, read_uem, write_rttm
-from daylong.pipeline import batch, folder
 from daylong.turns import intersect, total_duration, union
 
 CLIP, OTHER = "synthetic_test0_clip0", "synthetic_test1_clip0"

@@ -10,10 +10,10 @@ from daylong.config import Config, Corpus, Roles
 from daylong.corpora.families import Day, read_children, training_families
 from daylong.errors import InputError
 from daylong.formats.annotations import Annotation, read_rttm, read_uem, write_annotations
-from daylong.formats.datadir import DataDir
-from daylong.formats.side_files import read_columns
-from daylong.jobs import make_jobs
-from daylong.stages.prepare import prepare_corpus, prepare_data
+from daylong.formats.kaldi.datadir import DataDir
+from daylong.formats.kaldi.side_files import read_columns
+from daylong.runner.jobs import make_jobs
+from daylong.stages.common.prepare import prepare_corpus, prepare_data
 from daylong.turns import Turn
 
 TURNS = [Turn(0.5, 2, "KCHI"), Turn(1.8, 2.6, "FA1"), Turn(3.2, 3.8, "MA1"), Turn(7, 8, "FA1")]

@@ -13,10 +13,10 @@ from daylong.config import Corpus, load_config
 from daylong.corpora import Download, ami, librispeech, preparer
 from daylong.corpora.download import fetch
 from daylong.errors import InputError
-from daylong.formats.datadir import DataDir
+from daylong.formats.kaldi.datadir import DataDir
 from daylong.formats.settings import from_table
-from daylong.jobs import make_jobs
-from daylong.stages.prepare import prepare_data
+from daylong.runner.jobs import make_jobs
+from daylong.stages.common.prepare import prepare_data
 
 CONTENT = np.random.default_rng(0).bytes(5000)
 

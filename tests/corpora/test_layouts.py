@@ -7,10 +7,10 @@ import soundfile
 from daylong.config import Corpus
 from daylong.corpora import PREPARERS
 from daylong.errors import InputError
-from daylong.formats.datadir_checks import validate
-from daylong.formats.side_files import read_columns
-from daylong.jobs import make_jobs
-from daylong.stages.prepare import prepare_data
+from daylong.formats.kaldi.datadir_checks import validate
+from daylong.formats.kaldi.side_files import read_columns
+from daylong.runner.jobs import make_jobs
+from daylong.stages.common.prepare import prepare_data
 
 PHONE = "0D1AD73E-4C5E-45F3-85C4-9A3CB71E8856"
 

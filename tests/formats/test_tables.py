@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from daylong.errors import InputError
-from daylong.formats.side_files import read_keyed
+from daylong.formats.kaldi.side_files import read_keyed
 from daylong.formats.tables import csv_text, read_table, write_csv
 from daylong.formats.text import parse_clock, parse_date, parse_seconds
 

@@ -7,8 +7,8 @@ import pytest
 from daylong.config import Corpus
 from daylong.formats.annotations import read_annotations, read_rttm, read_uem
 from daylong.formats.tables import read_table
-from daylong.jobs import make_jobs
-from daylong.stages.prepare import prepare_data
+from daylong.runner.jobs import make_jobs
+from daylong.stages.common.prepare import prepare_data
 from daylong.turns import intersect, total_duration
 
 SAMPLE = ("sample", "turns", "--audio", "audio", "--clips", 1, "--length", 20)

@@ -8,20 +8,20 @@ import numpy as np
 import pytest
 from browsing import chromium, visit
 
-from daylong.algorithms.analysis import ReportSettings
-from daylong.algorithms.plda import Plda, Whitening
+from daylong.algorithms.ivector.plda import Plda, Whitening
+from daylong.algorithms.report_settings import ReportSettings
 from daylong.config import Config, Corpus, Roles
 from daylong.errors import InputError
 from daylong.formats.annotations import write_rttm, write_uem
-from daylong.formats.archive import write_archive
-from daylong.formats.datadir import DataDir, Recording, new_segment
-from daylong.formats.parts import PLDA, save_parts
-from daylong.jobs import make_jobs
-from daylong.stages.ahc import cluster_ahc
-from daylong.stages.der import score_turns
-from daylong.stages.pair_scores import score_pairs
-from daylong.stages.report import make_report
-from daylong.stages.rttm import make_rttm
+from daylong.formats.kaldi.archive import write_archive
+from daylong.formats.kaldi.datadir import DataDir, Recording, new_segment
+from daylong.formats.models.parts import PLDA, save_parts
+from daylong.runner.jobs import make_jobs
+from daylong.stages.common.der import score_turns
+from daylong.stages.common.report import make_report
+from daylong.stages.ivector.ahc import cluster_ahc
+from daylong.stages.ivector.pair_scores import score_pairs
+from daylong.stages.ivector.rttm import make_rttm
 from daylong.turns import Turn
 
 DIM = 12

@@ -16,6 +16,9 @@ SUBCOMMANDS = {
     "page": "make a page on which to browse and hear a day",
     "sample": "pick clips to annotate, as pre-filled ELAN files",
     "enrol": "learn named people's voices from annotated turns",
+    "name": "make a page on which to name each family's voices by ear",
+    "adapt": "teach a model from a lab's own annotations",
+    "estimate": "correct the counts with annotated clips, with intervals",
 }
 
 

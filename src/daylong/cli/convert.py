@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _link_audio(annotations: Annotations, audio: Path) -> None:
-    from daylong.formats.audio_files import find_audio, name_recordings
+    from daylong.formats.audio.finding import find_audio, name_recordings
 
     if not audio.exists():
         raise InputError("no such file or folder; check --audio", audio)

@@ -7,8 +7,8 @@ from pathlib import Path
 from daylong.command import add_job_options, script_parser
 from daylong.config import Corpus
 from daylong.corpora import preparer
-from daylong.jobs import make_jobs
-from daylong.stages.prepare import prepare_data
+from daylong.runner.jobs import make_jobs
+from daylong.stages.common.prepare import prepare_data
 
 
 def prepare_from_arguments(name: str) -> None:

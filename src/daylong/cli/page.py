@@ -14,7 +14,7 @@ from daylong.formats.annotations.writing import file_name
 from daylong.formats.outputs import write_outputs
 from daylong.formats.text import one_word
 from daylong.lab.days import join_days
-from daylong.lab.page import day_page, day_title
+from daylong.lab.pages.day import day_page, day_title
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -21,13 +21,13 @@ from daylong.formats.annotations import (
     read_stretches,
     read_tier_map,
 )
-from daylong.formats.audio import AudioReader, silenced
-from daylong.formats.audio_files import find_audio, name_recordings
-from daylong.formats.datadir import Recording
+from daylong.formats.audio.finding import find_audio, name_recordings
+from daylong.formats.audio.reader import AudioReader, silenced
+from daylong.formats.kaldi.datadir import Recording
 from daylong.formats.tables import write_csv
 from daylong.formats.text import some
+from daylong.runner import scratch
 from daylong.turns import Span, crop, intersect, subtract
-from daylong.work import scratch
 
 log = logging.getLogger(__name__)
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from daylong.algorithms.signal import RATE
 from daylong.errors import InputError
-from daylong.formats.audio import SAMPLE_RATE
-from daylong.formats.datadir import DataDir, Recording, Segment
+from daylong.formats.audio.wav import write_wav
+from daylong.formats.kaldi.datadir import DataDir, Recording, Segment
 from daylong.formats.text import to_id
-from daylong.formats.wav import write_wav
+from daylong.runner import atomic
 from daylong.turns import Span, Turn
-from daylong.work import atomic
 
 OVERSHOOT = 0.5  # seconds past the end of the audio that are put down to rounding, as in Kaldi
 
@@ -61,5 +61,5 @@ def save_audio(out: Path, name: str, chunks: Iterable[np.ndarray]) -> Path:
     """Write audio that belongs to the data directory `out`, and return its path."""
     path = out / "audio" / f"{name}.wav"
     with atomic(path, "wb") as stream:
-        write_wav(stream, chunks, SAMPLE_RATE)
+        write_wav(stream, chunks, RATE)
     return path

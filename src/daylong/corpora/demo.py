@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from daylong.algorithms.synthesis import converse, random_voice, room_noise, speak
+from daylong.algorithms.simulation.synthesis import converse, random_voice, room_noise, speak
 from daylong.config import Corpus
 from daylong.corpora.contents import Contents, save_audio
-from daylong.formats.datadir import new_segment
+from daylong.formats.kaldi.datadir import new_segment
 from daylong.turns import VoiceType
 
 _TRAINING_VOICES = (

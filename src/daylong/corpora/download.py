@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from daylong.corpora import Download, preparer
 from daylong.errors import InputError
-from daylong.work import progress
+from daylong.runner import progress
 
 log = logging.getLogger(__name__)
 

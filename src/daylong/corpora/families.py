@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daylong.errors import InputError
-from daylong.formats.side_files import read_keyed, sampling_kind
+from daylong.formats.kaldi.side_files import read_keyed, sampling_kind
 from daylong.formats.tables import Row
 from daylong.formats.text import plain_name
 

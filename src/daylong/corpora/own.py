@@ -7,26 +7,27 @@ from pathlib import Path
 from daylong.config import Corpus
 from daylong.corpora.contents import Contents
 from daylong.errors import InputError
+from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEAKERS_CSV
 from daylong.formats.annotations import (
     read_annotations,
     read_coverage,
     read_stretches,
     read_tier_map,
 )
-from daylong.formats.audio_files import find_audio, name_recordings
-from daylong.formats.datadir import DataDir
-from daylong.formats.side_files import other_cells, read_columns, read_keyed, sampling_kind
+from daylong.formats.audio.finding import find_audio, name_recordings
+from daylong.formats.kaldi.datadir import DataDir
+from daylong.formats.kaldi.side_files import other_cells, read_columns, read_keyed, sampling_kind
 from daylong.formats.text import some, to_id
 
 log = logging.getLogger(__name__)
 
 # What a data directory may hold beside Kaldi's tables, by the key that would name it in a regime.
 _SIDE_FILES = {
-    "annotations": "ref.rttm",
-    "uem": "ref.uem",
-    "exclude": "exclude.uem",
-    "clips": "clips.csv",
-    "speakers": "speakers.csv",
+    "annotations": REF_RTTM,
+    "uem": REF_UEM,
+    "exclude": EXCLUDE_UEM,
+    "clips": CLIPS_CSV,
+    "speakers": SPEAKERS_CSV,
 }
 
 

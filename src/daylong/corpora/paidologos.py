@@ -9,7 +9,7 @@ from pathlib import Path
 from daylong.corpora import locate
 from daylong.corpora.contents import Contents
 from daylong.formats.annotations import read_annotations
-from daylong.formats.audio_files import find_audio, name_recordings
+from daylong.formats.audio.finding import find_audio, name_recordings
 from daylong.formats.text import read_text, some
 from daylong.turns import Turn
 

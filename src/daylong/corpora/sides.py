@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from daylong.errors import InputError
-from daylong.formats.scp import read_table
-from daylong.formats.side_files import read_keyed
+from daylong.filenames import CLIPS_CSV
+from daylong.formats.kaldi.scp import read_pairs
+from daylong.formats.kaldi.side_files import read_keyed
 from daylong.formats.text import some
 
 
@@ -23,10 +24,10 @@ def check_apart(test: Path, learnt_from: Iterable[Path]) -> None:
 
 
 def _members(directory: Path) -> dict[str, set[str]]:
-    clips = directory / "clips.csv"
+    clips = directory / CLIPS_CSV
     rows = read_keyed(clips, "recording").values() if clips.exists() else ()
     return {
         "family": {row["family"] for row in rows if row.has("family")},
-        "speaker": set(read_table(directory / "utt2spk").values()),
-        "audio": set(read_table(directory / "wav.scp").values()),
+        "speaker": set(read_pairs(directory / "utt2spk").values()),
+        "audio": set(read_pairs(directory / "wav.scp").values()),
     }

@@ -8,7 +8,7 @@ from typing import Literal
 from daylong.corpora import OPENSLR, Download, locate
 from daylong.corpora.contents import Contents
 from daylong.errors import InputError
-from daylong.formats.scp import read_table
+from daylong.formats.kaldi.scp import read_pairs
 
 _CHECKSUM = "sha256:876c34b828c2ebcc35ba2ff1ba5947d50e6b0162fc4a4af91db0942422b3bdd5"
 
@@ -26,7 +26,7 @@ def prepare(source: Path, options: Options) -> Contents:
     """The corpus's own wav.scp is not the user's, so its entries count as file names only."""
     part = locate(source, f"{options.part}/spk2age")[0].parent
     names = ("wav.scp", "utt2spk", "spk2gender", "spk2age")
-    audio, speakers, sexes, ages = (read_table(part / name) for name in names)
+    audio, speakers, sexes, ages = (read_pairs(part / name) for name in names)
     contents = Contents()
     for utterance, speaker in speakers.items():
         if utterance not in audio:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from daylong.errors import InputError
-from daylong.work.files import write_text
+from daylong.runner.files import write_text
 
 CHECKSUMS = ".daylong-checksums"
 # Lists only grow, so each is read again only for a checksum that it did not hold last time.

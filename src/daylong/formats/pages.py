@@ -1,9 +1,9 @@
-"""Self-contained HTML pages, from the templates beside this file. Values are escaped."""
+"""Self-contained HTML pages, from templates named by their path in the package."""
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 _ENVIRONMENT = Environment(
-    loader=PackageLoader("daylong.formats"),
+    loader=PackageLoader("daylong", "."),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -12,4 +12,5 @@ _ENVIRONMENT = Environment(
 
 
 def render(template: str, **values: object) -> str:
+    """Fill a template. Values are escaped."""
     return _ENVIRONMENT.get_template(template).render(values)

@@ -21,7 +21,7 @@ from daylong.formats.text import (
     plain_name,
     read_text,
 )
-from daylong.work.files import write_text
+from daylong.runner.files import write_text
 
 log = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from daylong.errors import InputError
+from daylong.filenames import EXCLUDE_UEM
 from daylong.formats.annotations import Annotations, childproject, read_coverage, read_stretches
 from daylong.formats.annotations.annotation import recording_id
 from daylong.formats.tables import Row, read_table, require_one_spelling
@@ -45,8 +46,8 @@ def describe_recordings(
     folder = source if source.is_dir() else source.parent
     if (folder / "daylong.json").exists():
         _add_summary(known, folder / "summary.csv", whole=source.is_dir())
-        if (folder / "exclude.uem").exists():
-            excluded.append(read_coverage(folder / "exclude.uem"))
+        if (folder / EXCLUDE_UEM).exists():
+            excluded.append(read_coverage(folder / EXCLUDE_UEM))
     if table is None and source.is_dir() and (found := childproject.find_set(source)):
         table = found[0]
     if table:
@@ -131,8 +132,8 @@ def _duration(row: Row) -> float | None:
 
 
 def _add_audio(known: dict[str, Labelled], path: Path) -> None:
-    from daylong.formats.audio import AudioReader
-    from daylong.formats.audio_files import find_audio, name_recordings
+    from daylong.formats.audio.finding import find_audio, name_recordings
+    from daylong.formats.audio.reader import AudioReader
 
     files = name_recordings(find_audio(path) if path.is_dir() else [path])
     if len(known) == 1 and not path.is_dir():

@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from daylong.algorithms.analysis import ReportSettings
+from daylong.algorithms.report_settings import ReportSettings
 from daylong.errors import InputError
+from daylong.filenames import CLIPS_CSV, REF_RTTM, REF_UEM
 from daylong.formats.annotations import read_rttm, read_uem
 from daylong.formats.tables import read_table
 from daylong.formats.text import some
@@ -51,9 +52,9 @@ class Part:
 
 def make_part(trial: Trial, settings: ReportSettings) -> Part:
     """Whatever cannot be made is left out, with a note that says why."""
-    refs, uems = read_rttm(trial.data / "ref.rttm"), read_uem(trial.data / "ref.uem")
+    refs, uems = read_rttm(trial.data / REF_RTTM), read_uem(trial.data / REF_UEM)
     clips = describe_clips(refs, uems)
-    clips = clips.join(read_metadata(trial.data / "clips.csv", clips.index))
+    clips = clips.join(read_metadata(trial.data / CLIPS_CSV, clips.index))
     systems = read_systems(trial.runs)
     part = Part(trial.name, [*trial.notes, *systems.notes])
     scored = systems.scores.dropna(subset="der")

@@ -6,9 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from daylong.algorithms import agglomeration
-from daylong.algorithms.agglomeration import Clusters, SpeakerSettings, agglomerate, same_speaker
-from daylong.algorithms.evidence import Links
+from daylong.algorithms.neural import agglomeration
+from daylong.algorithms.neural.agglomeration import (
+    Clusters,
+    SpeakerSettings,
+    agglomerate,
+    same_speaker,
+)
+from daylong.algorithms.neural.evidence import Links
 
 SETTINGS = SpeakerSettings()
 

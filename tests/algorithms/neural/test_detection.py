@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daylong.algorithms import activity, pieces
-from daylong.algorithms.detection import Detector
-from daylong.algorithms.segmentation import activity_logits, segment
-from daylong.algorithms.speech import SpeechSettings
+from daylong.algorithms.neural import activity, pieces
+from daylong.algorithms.neural.detection import Detector
+from daylong.algorithms.neural.segmentation import activity_logits, segment
+from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.turns import union
 
 

@@ -3,19 +3,19 @@
 import numpy as np
 import pytest
 
-from daylong.algorithms import pieces
-from daylong.algorithms.agglomeration import (
+from daylong.algorithms.neural import pieces
+from daylong.algorithms.neural.agglomeration import (
     Clusters,
     SpeakerSettings,
     recognise,
     same_speaker,
     sum_by,
 )
-from daylong.algorithms.evidence import Pieces
-from daylong.algorithms.people import Enrolled, Heard, identify
-from daylong.algorithms.refinement import make_turns, score_people, within_types
-from daylong.algorithms.speakers import Listener
-from daylong.algorithms.voice_types import fit_correction, type_features, type_probabilities
+from daylong.algorithms.neural.evidence import Pieces
+from daylong.algorithms.neural.people import Enrolled, Heard, identify
+from daylong.algorithms.neural.refinement import make_turns, score_people, within_types
+from daylong.algorithms.neural.speakers import Listener
+from daylong.algorithms.neural.voice_types import fit_correction, type_features, type_probabilities
 from daylong.turns import Turn, VoiceType
 
 SETTINGS = SpeakerSettings()

@@ -6,10 +6,10 @@ import shutil
 import huggingface_hub
 import pytest
 
-from daylong.algorithms.speech import SpeechSettings
+from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.api import Hints, InputError, diarize
 from daylong.formats.annotations import read_rttm
-from daylong.formats.networks import find_network
+from daylong.formats.models.networks import find_network
 
 SPEECH = SpeechSettings()
 

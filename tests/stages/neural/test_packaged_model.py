@@ -10,7 +10,7 @@ import soundfile
 from daylong.algorithms.scoring import one_speaker, pool, score_clips
 from daylong.api import Hints, InputError, diarize, enrol
 from daylong.formats.annotations import read_annotations, read_rttm, write_rttm
-from daylong.formats.audio import AudioReader
+from daylong.formats.audio.reader import AudioReader
 from daylong.turns import Turn, VoiceType, intersect, union
 
 CLIPS = [f"h0f0_clip{number}" for number in range(4)]

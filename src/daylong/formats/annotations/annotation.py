@@ -1,13 +1,11 @@
 """What every annotation format converts to and from."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
+from daylong.filenames import AUDIO_SUFFIXES
 from daylong.formats.text import to_id
 from daylong.turns import Span, Turn
-
-_MEDIA_SUFFIX = re.compile(r"\.(wav|flac|mp3|ogg|opus|m4a|aac|aiff?|sph|wma|mp4|mov)$", re.I)
 
 
 @dataclass
@@ -27,6 +25,10 @@ class Annotation:
     named: bool = True
     # The labels that stand for people, where a format also has others; None if all do.
     people: set[str] | None = None
+    # Electronic sound is nobody, and so is kept apart from `turns`.
+    electronic: list[Turn] = field(default_factory=list)
+    # Stretches that were withdrawn, sorted. Nothing in them is analysed, shown or played.
+    excluded: list[Span] = field(default_factory=list)
 
 
 Annotations = dict[str, Annotation]
@@ -34,7 +36,7 @@ Annotations = dict[str, Annotation]
 
 def recording_id(audio_name: str) -> str:
     """Return the id of a recording that is given by its id, or by its audio file's path."""
-    if _MEDIA_SUFFIX.search(audio_name):
+    if PureWindowsPath(audio_name).suffix.lower() in AUDIO_SUFFIXES:
         audio_name = PureWindowsPath(audio_name).stem
     return to_id(audio_name)
 

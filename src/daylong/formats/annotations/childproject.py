@@ -34,7 +34,7 @@ def is_dataset(path: Path) -> bool:
 
 def read_recordings(dataset: Path) -> list[Recording]:
     """Return the recordings that are not marked as discarded."""
-    from daylong.formats.audio_files import name_recordings  # loads the audio libraries
+    from daylong.formats.audio.finding import name_recordings  # loads the audio libraries
 
     rows: dict[Path, Row] = {}
     for row in read_table(dataset / RECORDINGS, ["recording_filename", "child_id"]):

@@ -29,8 +29,8 @@ from daylong.formats.text import (
     some,
     to_id,
 )
+from daylong.runner.files import write_text
 from daylong.turns import Span, Turn, VoiceType, merge_turns
-from daylong.work.files import write_text
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""The paper's system: UBM, i-vectors, PLDA and calibrated clustering."""

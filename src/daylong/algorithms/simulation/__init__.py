@@ -1,0 +1,1 @@
+"""Simulated voices, rooms, recorders and homes, for training and for tests."""

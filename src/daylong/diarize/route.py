@@ -1,0 +1,109 @@
+"""Stages 2 to 10 with a trained model: the calls that `run.sh` makes through `steps/`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from daylong import __version__
+from daylong.config import Config, load_config
+from daylong.errors import InputError
+from daylong.formats.models.directory import Kind, find_model, read_model
+from daylong.formats.models.networks import checksum
+from daylong.formats.models.voices import read_samples
+from daylong.formats.settings import to_table
+from daylong.runner import Jobs
+from daylong.runner.fingerprints import fingerprint
+from daylong.stages.common.speech import find_speech
+from daylong.stages.ivector.ahc import cluster_ahc
+from daylong.stages.ivector.features import make_mfcc
+from daylong.stages.ivector.ivectors import extract_ivectors
+from daylong.stages.ivector.pair_scores import score_pairs
+from daylong.stages.ivector.rttm import make_rttm
+from daylong.stages.neural.refine import refine_turns
+from daylong.stages.neural.speakers import cluster_speakers
+from daylong.stages.neural.xvectors import extract_xvectors, xvector_network
+
+
+@dataclass(frozen=True)
+class System:
+    """A trained model, the settings to run it with, and the people whom it should name."""
+
+    model: Path
+    config: Config
+    voices: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.voices:  # A wrong file should not cost hours of work first.
+            self.require_networks("--voices")
+            read_samples(self.voices, self._speaker_network())
+
+    @cached_property
+    def is_neural(self) -> bool:
+        """Say whether this is a neural regime's model, rather than the paper's i-vector system."""
+        return read_model(self.model).kind is Kind.NEURAL
+
+    def require_networks(self, feature: str) -> None:
+        if not self.is_neural:
+            raise InputError(f"{feature} needs a neural model; use the packaged one", self.model)
+
+    @property
+    def pools_recordings(self) -> bool:
+        """Say whether each recording's result depends on all the others."""
+        return not self.is_neural and self.config.ahc.threshold in ("calibrated", "pooled")
+
+    def provenance(self) -> dict[str, Any]:
+        """Return all that decides the results apart from the recordings."""
+        settings = to_table(self.config)
+        return {
+            "daylong": __version__,
+            "model": {"checksum": fingerprint(self.model), **read_model(self.model).provenance},
+            "speaker_network": self._speaker_network() if self.is_neural else None,
+            "voices": self.voices and fingerprint(self.voices),
+            "settings": {
+                k: v for k, v in settings.items() if k not in ("model", "corpora", "roles")
+            },
+        }
+
+    def _speaker_network(self) -> str:
+        return checksum(xvector_network(self.model, self.config.embedding))
+
+
+def load_system(
+    model: str | Path | None = None, regime: Path | None = None, voices: Path | None = None
+) -> System:
+    """Return `model`, or else the regime's, or else the packaged one, with its settings."""
+    if model is None:
+        own = load_config(regime)
+        if own.model is None and own.roles.train:
+            remedy = f"add --model exp/{regime and regime.stem}/model, or --model packaged"
+            raise InputError(f"trains a model of its own; {remedy}", regime)
+        model = own.model or "packaged"
+    return System(find_model(model), load_config(regime, model), voices)
+
+
+def find_turns(data: Path, system: System, work: Path, jobs: Jobs) -> Path:
+    """Take a data directory through the stages, each in a folder of `work`; return the RTTM."""
+    config, model, labels, turns = system.config, system.model, work / "labels", work / "turns"
+    vectors = find_vectors(data, system, work, jobs)
+    if system.is_neural:
+        cluster_speakers(vectors, labels, config.speakers, jobs)
+        refine_turns(labels, data, model, turns, config.speakers, jobs, system.voices)
+    else:
+        score_pairs(vectors, model, work / "scores", config.pair_scores, jobs)
+        cluster_ahc(work / "scores", labels, config.ahc, jobs)
+        make_rttm(labels, turns)
+    return turns / "rttm"
+
+
+def find_vectors(data: Path, system: System, work: Path, jobs: Jobs) -> Path:
+    """Run stages 2 to 6, and return the directory of the last."""
+    config, model = system.config, system.model
+    speech, features, vectors = work / "speech", work / "mfcc", work / "vectors"
+    find_speech(data, speech, config.speech, jobs, model)
+    if system.is_neural:
+        extract_xvectors(speech, model, vectors, config.embedding, jobs)
+    else:
+        make_mfcc(speech, features, config.mfcc, config.vad, jobs)
+        extract_ivectors(features, model, vectors, config.windows, config.mfcc.shift_seconds, jobs)
+    return vectors

@@ -1,0 +1,110 @@
+"""A model: a directory of arrays and networks, described by model.json. Nothing is pickled."""
+
+import json
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from pathlib import Path
+from types import SimpleNamespace
+from typing import IO, Any, NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+
+from daylong import __version__
+from daylong.errors import InputError
+from daylong.formats.settings import to_table
+from daylong.runner import atomic, write_text
+
+FORMAT_VERSION = 2
+PACKAGED = Path(__file__).resolve().parents[2] / "model"
+
+
+DESCRIPTION = "model.json"
+
+
+class Kind(StrEnum):
+    IVECTOR = "ivector"
+    NEURAL = "neural"
+
+
+class Model(NamedTuple):
+    directory: Path
+    kind: Kind
+    outputs: tuple[str, ...]  # the activity network's, in order
+    fixed: dict[str, Any]  # settings tables that the parameters were trained for
+    defaults: dict[str, Any]  # settings tables that a regime may override
+    provenance: dict[str, Any]
+
+
+def find_model(name: str | Path) -> Path:
+    """Return the directory that a regime's `model` or the option --model names."""
+    return PACKAGED if str(name) == "packaged" else Path(name).expanduser()
+
+
+def write_model(
+    directory: Path,
+    kind: Kind,
+    fixed: Mapping[str, Any],
+    defaults: Mapping[str, Any],
+    provenance: Mapping[str, Any],
+    outputs: Sequence[str] = (),
+) -> None:
+    """Describe the files in `directory`. Settings are given as {table name: dataclass}."""
+    description = {
+        "format_version": FORMAT_VERSION,
+        "kind": kind,
+        "outputs": list(outputs),
+        "fixed": {name: to_table(settings) for name, settings in fixed.items()},
+        "defaults": {name: to_table(settings) for name, settings in defaults.items()},
+        "provenance": {"daylong": __version__, **provenance},
+    }
+    write_text(directory / DESCRIPTION, json.dumps(description, indent=1) + "\n")
+
+
+def read_model(directory: Path) -> Model:
+    path = directory / DESCRIPTION
+    if not path.is_file():
+        raise InputError(
+            "no model.json here; name a trained model, as in exp/NAME/model", directory
+        )
+    try:
+        description = json.loads(path.read_text("utf-8"))
+        version = description["format_version"]
+        if version == 1:
+            description = _from_format_1(description, directory)
+        elif version != FORMAT_VERSION:
+            raise InputError(
+                f"the model has format {version}, and this daylong reads format {FORMAT_VERSION};"
+                " use the version that trained it, or train it again",
+                path,
+            )
+        tables = (dict(description[part]) for part in ("fixed", "defaults", "provenance"))
+        return Model(directory, Kind(description["kind"]), tuple(description["outputs"]), *tables)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"damaged ({error}); copy or train the model again", path) from error
+
+
+def _from_format_1(description: dict[str, Any], directory: Path) -> dict[str, Any]:
+    """Add what that format left unsaid."""
+    if not (directory / "activity.onnx").exists():
+        return description | {"kind": Kind.IVECTOR, "outputs": []}
+    outputs = ["KCHI", "OCH", "FEM", "MAL", "speech", "overlap", "change"]
+    return description | {"kind": Kind.NEURAL, "outputs": outputs}
+
+
+def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with atomic(path, "wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+
+
+def append_array(stream: IO[bytes], array: np.ndarray) -> None:
+    """Write one array for `np.load`. Given the file itself, NumPy misses a failed last write."""
+    np.save(SimpleNamespace(write=stream.write), array, allow_pickle=False)
+
+
+def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        with path.open("rb") as file:
+            return dict(np.load(file, allow_pickle=False))
+    except (ValueError, EOFError, BadZipFile) as error:
+        raise InputError("not an archive of plain arrays; copy or make it again", path) from error

@@ -1,0 +1,90 @@
+"""Find ONNX networks, in a folder or on the Hugging Face hub, and run them."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from daylong.errors import InputError
+from daylong.runner import job_threads
+
+ACTIVITY, XVECTOR = "activity.onnx", "xvector.onnx"
+
+log = logging.getLogger(__name__)
+
+
+class NetworkError(InputError):
+    """A network cannot be had or used. No recording is at fault."""
+
+
+def find_network(source: str, file: str = "", sha256: str = "") -> Path:
+    """Return a network of a folder, or of a hub repository, which is downloaded on first use.
+
+    `source` may also name the file itself. An empty `sha256` accepts any content.
+    """
+    path = Path(source).expanduser()
+    if not path.exists():
+        path = _from_hub(source, file)
+    if path.is_dir():
+        path = _choose(path, file)
+    if sha256 and checksum(path) != sha256.lower():
+        raise NetworkError(f"its SHA-256 is not {sha256}; delete it and fetch it again", path)
+    return path
+
+
+def checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _choose(folder: Path, file: str) -> Path:
+    found = sorted(folder.rglob(Path(file).name or "*.onnx"))
+    if len(found) > 1:
+        found = [path for path in found if path.match(file or "model.onnx")] or found
+    if not found:
+        raise NetworkError(f"holds no {file or '.onnx file'}; copy the network there", folder)
+    if len(found) > 1:
+        raise NetworkError(f"holds {len(found)} networks; name one as `file`", folder)
+    return found[0]
+
+
+def _from_hub(repository: str, file: str) -> Path:
+    """Return the file or, if none is named, the folder of all the repository's networks."""
+    from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It reports each retry twice.
+    try:
+        if not file:
+            return Path(snapshot_download(repository, allow_patterns="*.onnx"))
+        cached = try_to_load_from_cache(repository, file)
+        if isinstance(cached, str):
+            return Path(cached)
+        log.info("Downloading %s from huggingface.co, this once", repository)
+        return Path(hf_hub_download(repository, file))
+    except Exception as error:  # The hub's client raises its own errors and its HTTP library's.
+        raise NetworkError(
+            f"'{repository}' is no folder, and the hub did not supply it ({type(error).__name__});"
+            f" save {file or 'the .onnx file'} from https://huggingface.co/{repository} in a"
+            " folder, and name that folder as `source` in a --config file"
+        ) from error
+
+
+def open_network(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    """Return the function from a network's only input to its last output."""
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = job_threads()
+    options.enable_mem_pattern = False  # Inputs differ in length, so no plan would be reused.
+    try:
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no other base.
+        raise NetworkError(
+            "not a network that ONNX Runtime can load; copy it again", path
+        ) from error
+    if len(session.get_inputs()) != 1:
+        raise NetworkError("the network must have a single input; export it so", path)
+    name = session.get_inputs()[0].name
+    return lambda batch: session.run(None, {name: np.ascontiguousarray(batch, np.float32)})[-1]

@@ -1,0 +1,1 @@
+"""Pages on which a lab browses and hears its recordings."""

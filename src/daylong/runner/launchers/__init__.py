@@ -1,0 +1,1 @@
+"""What starts the jobs: local processes, Slurm, or a Kaldi-style launcher."""

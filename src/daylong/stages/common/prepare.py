@@ -1,0 +1,187 @@
+"""Stage 0: turn a corpus into a data directory whose audio and tables are known to agree."""
+
+import json
+import logging
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from daylong.algorithms.signal import RATE
+from daylong.config import Config, Corpus
+from daylong.corpora import FETCHED_IN_PARTS, WRITERS, own, preparer
+from daylong.corpora.contents import Contents
+from daylong.corpora.sides import check_apart
+from daylong.corpora.utterances import settle_times
+from daylong.errors import InputError
+from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEAKERS_CSV
+from daylong.formats.annotations import write_rttm, write_uem
+from daylong.formats.audio.reader import AudioReader, Pipe
+from daylong.formats.kaldi.datadir import Recording
+from daylong.formats.kaldi.side_files import write_columns
+from daylong.formats.settings import from_table, suggest
+from daylong.runner import Jobs, final_path, group_blocks, stage
+from daylong.runner.stage import CHECK_ONLY
+from daylong.turns import Span
+
+log = logging.getLogger(__name__)
+
+# Decoding a longer source afresh for each of its blocks would take quadratic time.
+_LONGEST_UNCOPIED = 900.0
+_BLOCK_BYTES, _LEAST_BYTES, _PIPE_BYTES = 200e6, 0.2e6, 4e6
+
+_Item = tuple[str, Recording, list[Span]]  # an id, its recording and what is excluded
+
+
+def prepare_corpus(config: Config, name: str, out: Path, jobs: Jobs) -> None:
+    """Prepare a regime's corpus. A test set is checked against the others beside `out`."""
+    if name not in config.corpora:
+        raise InputError(f"there is no [corpora.{name}]; {suggest(name, config.corpora)}")
+    prepare_data(config.corpora[name], out, jobs)
+    if name in config.roles.test and not os.environ.get(CHECK_ONLY):
+        others = (
+            out.parent / other for other in config.roles.used if other not in config.roles.test
+        )
+        check_apart(out, (other for other in others if (other / "wav.scp").exists()))
+
+
+def prepare_data(corpus: Corpus, out: Path, jobs: Jobs) -> None:
+    """Prepare a corpus. An open one that has no `source` is first fetched, beside `out`."""
+    if corpus.prepare and corpus.prepare != "demo" and corpus.source is None:
+        from daylong.corpora.download import download_corpus
+
+        # A part that arrives later would outdate the others if they shared a folder.
+        name = out.name if corpus.prepare in FETCHED_IN_PARTS else corpus.prepare
+        folder = out.parent / "downloads" / name
+        corpus = replace(corpus, source=folder)
+        if not os.environ.get(CHECK_ONLY):
+            download_corpus(str(corpus.prepare), _options(corpus), folder)
+    _prepare(corpus, out, jobs)
+
+
+@stage(0)
+def _prepare(corpus: Corpus, out: Path, jobs: Jobs) -> None:
+    contents = _gather(corpus, out)
+    if not contents.data.recordings:
+        origin = corpus.data or corpus.audio or corpus.source
+        raise InputError("no recording is left; check the corpus and its options", origin)
+    data = contents.data
+    data.recordings, faults = measure_recordings(data.recordings, out, jobs, contents.excluded)
+    if faults:
+        more = f" ({len(faults) - 1} more recordings are faulty)" if len(faults) > 1 else ""
+        raise InputError(next(iter(faults.values())) + more)
+    settle_times(contents)
+    _write(contents, out)
+
+
+def measure_recordings(
+    recordings: Mapping[str, Recording],
+    out: Path,
+    jobs: Jobs,
+    excluded: Mapping[str, list[Span]] | None = None,
+) -> tuple[dict[str, Recording], dict[str, str]]:
+    """Return the readable recordings with their durations, and a line on each of the others.
+
+    A long recording that has no random access is replaced by a copy in the stage's directory,
+    which is silent wherever it is `excluded`.
+    """
+    holes = excluded or {}
+    located = ((n, _absolute(recordings[n]), holes.get(n, [])) for n in sorted(recordings))
+    blocks, weights = group_blocks(located, lambda item: _cost(item[1]), _BLOCK_BYTES)
+    paths = jobs.map(
+        partial(_measurer), blocks, out, "audio", weights=weights, suffix=".json", keep=True
+    )
+    measured, faults = {}, {}
+    for block, path in zip(blocks, paths, strict=True):
+        for (name, recording, _), found in zip(block, json.loads(path.read_bytes()), strict=True):
+            if isinstance(found, dict):
+                measured[name] = recording._replace(**found)
+            else:
+                faults[name] = found
+                path.unlink(missing_ok=True)  # The remedy, such as ffmpeg, may change no input.
+    return measured, faults
+
+
+def _measurer() -> Callable[[list[_Item], Path], None]:
+    def write(block: list[_Item], path: Path) -> None:
+        found = [
+            _measure(recording, excluded, path.with_suffix(f".{index}.wav"))
+            for index, (_, recording, excluded) in enumerate(block)
+        ]
+        path.write_text(json.dumps(found))
+
+    return write
+
+
+def _measure(recording: Recording, excluded: list[Span], copy: Path) -> dict[str, Any] | str:
+    """Return the recording's new fields, or what is wrong with it."""
+    found: dict[str, Any] | str
+    try:
+        with AudioReader(recording.audio, RATE, recording.channel, copy, excluded) as audio:
+            found = {"duration": audio.duration}
+        if audio.duration > _LONGEST_UNCOPIED and copy.exists():
+            return {"duration": audio.duration, "audio": str(final_path(copy)), "channel": None}
+    except InputError as error:
+        found = str(error)
+    copy.unlink(missing_ok=True)
+    return found
+
+
+def _absolute(recording: Recording) -> Recording:
+    if isinstance(recording.audio, Pipe):
+        return recording
+    return recording._replace(audio=str(Path(recording.audio).absolute()))
+
+
+def _cost(recording: Recording) -> float:
+    if isinstance(recording.audio, Pipe):
+        return _PIPE_BYTES
+    try:
+        return max(_LEAST_BYTES, Path(recording.audio).stat().st_size)
+    except (OSError, ValueError):
+        return _LEAST_BYTES
+
+
+def _gather(corpus: Corpus, out: Path) -> Contents:
+    if corpus.prepare in WRITERS:
+        return preparer(corpus.prepare).prepare(corpus, out, _options(corpus))
+    if corpus.prepare:
+        contents = preparer(corpus.prepare).prepare(corpus.source, _options(corpus))
+    elif corpus.data:
+        contents = own.read_directory(corpus.data)
+        corpus = own.with_side_files(corpus, corpus.data)
+    else:
+        assert corpus.audio is not None
+        contents = own.read_folder(corpus.audio)
+    own.add_side_files(contents, corpus)
+    if corpus.channel is not None:
+        for name, recording in contents.data.recordings.items():
+            contents.data.recordings[name] = recording._replace(channel=corpus.channel)
+    return contents
+
+
+def _options(corpus: Corpus) -> Any:
+    try:
+        return from_table(preparer(str(corpus.prepare)).Options, corpus.options)
+    except ValueError as error:
+        raise InputError(f"the options of {corpus.prepare}: {error}") from None
+
+
+def _write(contents: Contents, out: Path) -> None:
+    data = contents.data
+    if contents.turns:
+        write_rttm(out / REF_RTTM, contents.turns)
+        write_uem(out / REF_UEM, {name: contents.stretches[name] for name in contents.turns})
+    if contents.excluded:
+        write_uem(out / EXCLUDE_UEM, contents.excluded)
+    speakers = {segment.speaker for segment in data.segments}
+    if contents.clips:
+        write_columns(out / CLIPS_CSV, contents.clips, "recording")
+    if described := {name: contents.speakers[name] for name in speakers & contents.speakers.keys()}:
+        write_columns(out / SPEAKERS_CSV, described, "speaker")
+    data.write(out)
+    hours = sum(recording.duration for recording in data.recordings.values()) / 3600
+    sizes = len(data.recordings), hours, len(data.segments), len(speakers)
+    log.info("%s: %d recordings, %.2f hours, %d utterances, %d speakers", out, *sizes)

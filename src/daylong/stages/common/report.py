@@ -1,0 +1,139 @@
+"""Stage 12: score other thresholds on the saved scores, then analyse and write the report."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from daylong import __version__
+from daylong.algorithms.ivector.calibration import Threshold
+from daylong.algorithms.report_settings import ReportSettings
+from daylong.algorithms.score_settings import ScoreSettings
+from daylong.config import Config
+from daylong.errors import InputError
+from daylong.filenames import REF_RTTM, REF_UEM
+from daylong.formats.annotations import read_rttm, read_uem, write_rttm
+from daylong.formats.kaldi.scores import FACTORS, HISTOGRAM, sweep
+from daylong.formats.tables import write_csv
+from daylong.runner import stage, write_text
+from daylong.runner.records import check_current, history
+from daylong.study.layout import SCORE_COLUMNS, SCORES, SWEEP, Run, Trial, rttm_name
+from daylong.turns import Turn
+
+_PAGE = ".page"  # Its links hold only one folder up, where it is report.html.
+_FINDINGS = "findings.txt"
+
+
+def make_report(data: Path, regime: Path, config: Config) -> str:
+    """Write `regime/report.html`, with its files in `regime/report`. Return its findings."""
+    if not config.roles.test:
+        return "Not used: roles.test is empty.\n"
+    trials = [_trial(data, regime, name, config) for name in config.roles.test]
+    _write_report(trials, regime / "report", regime.resolve().name, config.report)
+    write_text(regime / "report.html", (regime / "report" / _PAGE).read_text("utf-8"))
+    return (regime / "report" / _FINDINGS).read_text("utf-8") + f"{regime / 'report.html'}\n"
+
+
+def _trial(data: Path, regime: Path, name: str, config: Config) -> Trial:
+    own, settings = regime / name, config.report
+    if not (own / "der" / SCORES).exists():
+        raise InputError("not found; run stage 11 first", own / "der" / SCORES)
+    if _has_scores(own):
+        choices = settings.thresholds, settings.sweep, config.score
+        score_thresholds(data / name, own / "scores", own / "thresholds", *choices)
+    runs, notes = [_run(regime.resolve().name, own)], []
+    for other in dict.fromkeys(settings.compare):
+        folder = regime.parent / other / name
+        if folder.resolve() != own.resolve():
+            try:
+                runs.append(_run(other, folder))
+            except InputError as error:
+                notes.append(f"{other} is left out: {error}.")
+    histogram = own / "scores" / HISTOGRAM
+    has_histogram = runs[0].thresholds and histogram.exists()
+    return Trial(name, data / name, runs, histogram if has_histogram else None, notes)
+
+
+def _has_scores(folder: Path) -> bool:
+    """Say whether the turns come from PLDA scores, and not merely lie beside some old ones."""
+    scores = (folder / "scores").resolve()
+    return (scores / FACTORS).exists() and scores in history((folder / "turns").resolve())
+
+
+def _run(regime: str, folder: Path) -> Run:
+    if not (folder / "der" / SCORES).exists() or not (folder / "turns").exists():
+        raise InputError(
+            f"it has no scores on {folder.name}; run that regime, then this stage again"
+        )
+    has_cuts = _has_scores(folder) and (folder / "thresholds").exists()
+    run = Run(regime, folder / "turns", folder / "der", folder / "thresholds" if has_cuts else None)
+    check_current([path.resolve() for path in (run.der, run.thresholds) if path])
+    return run
+
+
+@stage(12, data=0, scores=8)
+def score_thresholds(
+    data: Path,
+    scores: Path,
+    out: Path,
+    thresholds: Sequence[Threshold],
+    points: int,
+    settings: ScoreSettings,
+) -> None:
+    """Write each threshold's RTTM and clip scores, and the clip scores of a sweep."""
+    from daylong.algorithms.scoring import score
+
+    refs, uems = read_rttm(data / REF_RTTM), read_uem(data / REF_UEM)
+    latest: dict[str, tuple[list[Turn], tuple[float, ...]]] = {}
+
+    def rows(threshold: Threshold, turns: dict[str, list[Turn]]) -> Iterator[tuple[object, ...]]:
+        for name in sorted(uems):
+            found = turns.get(name, [])
+            if name not in latest or latest[name][0] != found:  # neighbours often cut alike
+                s = score(refs.get(name, ()), found, uems[name], settings.collar, settings.by_name)
+                error = s.miss + s.false_alarm + s.confusion
+                figures = s.der, s.jer, s.speech, error, s.ref_speakers, s.hyp_speakers
+                latest[name] = found, tuple(round(figure, 4) for figure in figures)
+            yield threshold, name, *latest[name][1]
+
+    tables: dict[str, list[tuple[object, ...]]] = {SCORES: [], SWEEP: []}
+    cuts = sweep(scores, [*thresholds, *_sweep_points(scores, points)])
+    for number, (threshold, turns) in enumerate(cuts):
+        is_compared = number < len(thresholds)
+        tables[SCORES if is_compared else SWEEP] += rows(threshold, turns)
+        if is_compared:
+            write_rttm(out / rttm_name(threshold), turns)
+    for name, table in tables.items():
+        write_csv(out / name, ["threshold", "recording", *SCORE_COLUMNS], table)
+
+
+def _sweep_points(scores: Path, points: int) -> list[float]:
+    """Span the scores from where nearly everything merges to where speakers fall apart."""
+    if not (scores / HISTOGRAM).exists():
+        return []
+    histogram = json.loads((scores / HISTOGRAM).read_bytes())
+    below = np.cumsum([0, *histogram["counts"]])
+    ends = np.interp(np.array([0.02, 0.75]) * below[-1], below, histogram["edges"])
+    return np.unique(np.linspace(ends[0], ends[1], points).round(3)).tolist()
+
+
+@stage(12)
+def _write_report(trials: list[Trial], out: Path, regime: str, settings: ReportSettings) -> None:
+    from daylong.formats.pages import render
+    from daylong.study.report import TERMS, make_part
+
+    parts = [make_part(trial, settings) for trial in trials]
+    for part in parts:
+        for name, table in part.tables.items():
+            rounded = table.map(
+                lambda cell: float(f"{cell:.7g}") if isinstance(cell, float) else cell
+            )
+            write_csv(out / part.name / f"{name}.csv", table.columns, rounded.to_numpy(object))
+        for name, svg in part.figures.items():
+            write_text(out / part.name / f"{name}.svg", svg)
+    lines = (f"{part.name}: {line}\n" for part in parts for line in (*part.headlines, *part.notes))
+    write_text(out / _FINDINGS, "".join(lines))
+    values = {"parts": parts, "terms": TERMS, "folder": out.name, "version": __version__}
+    page = render("study/report.html", title=f"Diarization report: {regime}", **values)
+    write_text(out / _PAGE, page)

@@ -1,0 +1,142 @@
+"""Stage 2: a data directory whose segments are the speech of each recording."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from daylong.algorithms.neural.detection import Detector
+from daylong.algorithms.neural.speech import SpeechSettings
+from daylong.errors import InputError
+from daylong.filenames import EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEECH_RTTM, TYPES_RTTM
+from daylong.formats.annotations import read_rttm, read_uem
+from daylong.formats.kaldi.archive import write_archive
+from daylong.formats.kaldi.datadir import DataDir, Recording, Segment, new_segment
+from daylong.formats.kaldi.pieces import CUES
+from daylong.formats.kaldi.splitting import BLOCK_SECONDS
+from daylong.formats.models.networks import ACTIVITY, find_network, open_network
+from daylong.runner import Jobs, final_path, group_blocks, stage
+from daylong.turns import Span, intersect, parts_inside, subtract
+
+_CONTEXT = 2.0  # seconds heard on either side of a stretch
+
+
+class _Stretch(NamedTuple):
+    name: str
+    recording: Recording
+    span: Span
+    heard: Span  # with its context, but nothing that is excluded
+    given: list[Span] | None  # None: to be detected
+
+
+def find_speech(
+    data: Path, out: Path, settings: SpeechSettings, jobs: Jobs, model: Path | None = None
+) -> None:
+    """Write the speech as segments. If `model` has an activity network, they are pieces with cues.
+
+    Regions come from speech.rttm, types.rttm or (if the settings say so) ref.rttm, or are detected.
+    """
+    activity = model / ACTIVITY if model and (model / ACTIVITY).exists() else None
+    is_given = _given_regions(data, settings) is not None
+    if settings.detector == "activity" and not (activity or is_given):
+        raise InputError("the model has no activity network; choose another speech.detector")
+    segmentation = None
+    if settings.detector == "segmentation" and (activity or not is_given):
+        segmentation = find_network(settings.source, settings.file, settings.sha256)
+    # Where the network was found does not change the result, and is nobody else's business.
+    _find_speech(data, segmentation, activity, out, replace(settings, source=""), jobs)
+
+
+@stage(2, data=0)
+def _find_speech(
+    data: Path,
+    segmentation: Path | None,
+    activity: Path | None,
+    out: Path,
+    settings: SpeechSettings,
+    jobs: Jobs,
+) -> None:
+    recordings = DataDir.read(data).recordings
+    allowed, given = _allowed(data, recordings), None
+    if file := _given_regions(data, settings):
+        turns = read_rttm(file)
+        given = {name: intersect(allowed[name], turns.get(name, ())) for name in recordings}
+    result = DataDir(recordings, [], {CUES: {}} if activity else {})
+    if given is not None and not activity:
+        result.segments = [new_segment(name, *span) for name in given for span in given[name]]
+    else:
+        stretches = _stretches(recordings, allowed, given)
+        blocks, seconds = group_blocks(stretches, lambda own: own.span[1] - own.span[0])
+        task = partial(_finder, segmentation, activity, settings)
+        for part in jobs.map(task, blocks, out, "cues", weights=seconds, suffix=".json", keep=True):
+            segments, cues = json.loads(part.read_bytes())
+            result.segments += (Segment(*fields) for fields in segments)
+            result.tables.get(CUES, {}).update(cues)
+    result.write(out)
+
+
+def _given_regions(data: Path, settings: SpeechSettings) -> Path | None:
+    for name in (SPEECH_RTTM, TYPES_RTTM):
+        if (data / name).exists():
+            return data / name
+    if settings.reference and (data / "wav.scp").exists() and not (data / REF_RTTM).exists():
+        raise InputError("has no ref.rttm; add annotations, or set speech.reference = false", data)
+    return data / REF_RTTM if settings.reference else None
+
+
+def _allowed(data: Path, recordings: Mapping[str, Recording]) -> dict[str, list[Span]]:
+    """Return the stretches that may be heard, in whole milliseconds, as segments are written."""
+    annotated = read_uem(data / REF_UEM) if (data / REF_UEM).exists() else {}
+    excluded = read_uem(data / EXCLUDE_UEM) if (data / EXCLUDE_UEM).exists() else {}
+    allowed = {}
+    for name, recording in recordings.items():
+        whole = [(0.0, math.floor(1000 * recording.duration + 1e-6) / 1000)]
+        allowed[name] = subtract(
+            intersect(whole, annotated.get(name, whole)), excluded.get(name, ())
+        )
+    return allowed
+
+
+def _stretches(
+    recordings: Mapping[str, Recording],
+    allowed: Mapping[str, list[Span]],
+    given: Mapping[str, list[Span]] | None,
+) -> Iterator[_Stretch]:
+    for name in sorted(recordings):
+        for first, last in allowed[name]:
+            edges = np.linspace(first, last, math.ceil((last - first) / BLOCK_SECONDS) + 1)
+            for start, end in pairwise(edges.round(3).tolist()):
+                regions = None if given is None else [*parts_inside((start, end), given[name])]
+                if regions:
+                    start, end = regions[0][0], regions[-1][1]
+                if regions != []:
+                    heard = max(first, start - _CONTEXT), min(last, end + _CONTEXT)
+                    yield _Stretch(name, recordings[name], (start, end), heard, regions)
+
+
+def _finder(
+    segmentation: Path | None, activity: Path | None, settings: SpeechSettings
+) -> Callable[[list[_Stretch], Path], None]:
+    networks = [open_network(path) if path else None for path in (segmentation, activity)]
+    detector = Detector(networks[0], networks[1], settings)
+
+    def write(block: list[_Stretch], path: Path) -> None:
+        segments, cues = [], []
+        for stretch in block:
+            with stretch.recording.open() as audio:
+                samples = audio.read(*stretch.heard)
+            for span, own in detector.find(samples, stretch.heard[0], stretch.span, stretch.given):
+                segments.append(new_segment(stretch.name, *span))
+                if own is not None:
+                    cues.append((segments[-1].utterance, own))
+        ark = path.with_suffix(".ark")
+        locations = write_archive(ark, cues, final_path(ark)) if cues else {}
+        path.write_text(json.dumps([segments, locations]), "utf-8")
+
+    return write

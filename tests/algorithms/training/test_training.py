@@ -1,0 +1,54 @@
+import numpy as np
+import onnxruntime
+import pytest
+
+from daylong.algorithms.simulation.bank import SoundBank, Voice
+from daylong.algorithms.simulation.synthesis import random_voice, speak
+from daylong.turns import VoiceType
+
+torch = pytest.importorskip("torch", reason="needs the train extra")
+
+from daylong.algorithms.training.activity_network import ActivityTask  # noqa: E402
+from daylong.algorithms.training.speaker_network import SpeakerTask  # noqa: E402
+from daylong.algorithms.training.trainer import Trainer, to_onnx  # noqa: E402
+
+
+@pytest.fixture(scope="module", params=[ActivityTask, SpeakerTask])
+def new_trainer(request):
+    rng, types = np.random.default_rng(0), list(VoiceType)[1:] * 2
+    bank = SoundBank(
+        [Voice(str(i), speak(rng, random_voice(rng, t), 3), t) for i, t in enumerate(types)]
+    )
+    torch.set_num_threads(1)
+
+    def new(steps):
+        torch.manual_seed(0)
+        return Trainer(request.param(bank, 4), steps)
+
+    return new
+
+
+def test_training_lowers_the_loss_and_exports_what_it_learnt(new_trainer):
+    trainer = new_trainer(8)
+
+    def loss():
+        return trainer.task(np.random.default_rng(99), 0, 0.0).item()
+
+    before = loss()
+    trainer.advance(8)
+    assert loss() < before
+    session = onnxruntime.InferenceSession(to_onnx(trainer.task.network))
+    batch = np.random.default_rng(0).normal(10, 3, (2, 133, 80)).astype("f")
+    expected = trainer.task.network(torch.from_numpy(batch)).detach().numpy()
+    for gain in (0, 4):  # The recorder's gain, an offset in the logarithm, changes nothing.
+        found = session.run(None, {"filterbanks": batch + gain})[0]
+        np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_a_resumed_run_matches_an_unbroken_one(new_trainer):
+    unbroken, resumed = new_trainer(2), new_trainer(2)
+    unbroken.advance(1)
+    resumed.restore({name: array.copy() for name, array in unbroken.state().items()})
+    unbroken.advance(2)
+    resumed.advance(2)
+    np.testing.assert_equal(resumed.state(), unbroken.state())
