@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
+from operator import itemgetter
 from typing import NamedTuple
 
 Span = tuple[float, float]
@@ -26,7 +27,11 @@ class Sound(StrEnum):
     SPEECH = "speech"
     CRY = "cry"
     LAUGH = "laugh"
+    VEGETATIVE = "vegetative"  # breaths, burps and the like
     ELECTRONIC = "electronic"  # music, television, radio and toys, which are nobody
+
+
+ELECTRONIC_SPEAKER = "EE1"  # ACLEW's name for the first electronic source
 
 
 class Turn(NamedTuple):
@@ -42,6 +47,10 @@ class Turn(NamedTuple):
     addressee: str | None = None  # as ACLEW's `xds` codes it
     syllables: float | None = None
     words: float | None = None
+    canonical: bool | None = None  # whether a child's speech has a canonical syllable
+    text: str | None = None
+    # The start, end and kind of each sound, where a file marks several in a turn, as LENA's do.
+    parts: tuple[tuple[float, float, Sound], ...] = ()
 
     @property
     def duration(self) -> float:
@@ -102,34 +111,91 @@ def total_duration(spans: Iterable[Span | Turn]) -> float:
 
 
 def crop(turns: Iterable[Turn], spans: Iterable[Span | Turn]) -> list[Turn]:
-    """Return the parts of the turns that lie inside the spans."""
+    """Return the parts of the turns that lie inside the spans.
+
+    A turn that is cut gets its share of syllables and words, and loses its text, which might
+    quote what was cut away.
+    """
     regions = union(spans)
     return [
-        turn._replace(start=start, end=end)
+        turn if part == turn[:2] else _cut(turn, *part)
         for turn in turns
-        for start, end in parts_inside((turn.start, turn.end), regions)
+        for part in parts_inside((turn.start, turn.end), regions)
     ]
 
 
-def merge_turns(turns: Iterable[Turn], max_gap: float = 0.0) -> list[Turn]:
+def shift(turns: Iterable[Turn], seconds: float) -> list[Turn]:
+    def moved(start: float, end: float) -> Span:
+        return round(start + seconds, 6), round(end + seconds, 6)
+
+    return [
+        Turn(*moved(*turn[:2]), *turn[2:-1], tuple((*moved(a, b), s) for a, b, s in turn.parts))
+        for turn in turns
+    ]
+
+
+def single_sounds(turns: Iterable[Turn]) -> list[Turn]:
+    """Return the turns, with each that has `parts` replaced by a turn for each part."""
+    sounds = []
+    for turn in turns:
+        sounds += [Turn(a, b, *turn[2:5], sound) for a, b, sound in turn.parts] or [turn]
+    return sounds
+
+
+def merge_voices(turns: Iterable[Turn], max_gap: float = 0.0) -> list[Turn]:
     """Join each speaker's turns that overlap, touch or lie within `max_gap`; sort by time.
 
-    Confidences are not kept.
+    Only the speaker and the voice type are kept.
     """
-    by_voice: dict[tuple[str, VoiceType | None], list[Turn]] = defaultdict(list)
-    for turn in turns:
-        by_voice[turn.speaker, turn.voice_type].append(turn)
     merged = (
         Turn(start, end, *voice)
-        for voice, own in by_voice.items()
+        for voice, own in _by_voice(turns).items()
         for start, end in union(own, max_gap)
     )
-    return sorted(merged, key=lambda turn: turn[:3])
+    return in_order(merged)
+
+
+def merge_turns(turns: Iterable[Turn], max_gap: float = 0.0) -> list[Turn]:
+    """Join turns as `merge_voices` does, but keep what is known of them.
+
+    Turns that differ in sound, addressee or maturity stay apart. Syllables and words add up.
+    """
+    runs: list[list[Turn]] = []
+    for own in _by_voice(turn for turn in turns if turn.end > turn.start).values():
+        latest, manner = -math.inf, None
+        for turn in in_order(own):
+            if turn.start - latest > max_gap + _TOLERANCE or _manner(turn) != manner:
+                runs.append([])
+                latest, manner = turn.end, _manner(turn)
+            runs[-1].append(turn)
+            latest = max(latest, turn.end)
+    return in_order(map(join, runs))
+
+
+def join(turns: Sequence[Turn]) -> Turn:
+    """Return one turn from the first's start to the last end, of the first's voice and manner."""
+    if len(turns) == 1:
+        return turns[0]
+    rated = [turn for turn in turns if turn.confidence is not None]
+    certainty = sum(turn.duration * (turn.confidence or 0) for turn in rated)
+    return turns[0]._replace(
+        end=max(turn.end for turn in turns),
+        confidence=certainty / sum(turn.duration for turn in rated) if rated else None,
+        syllables=_known_sum([turn.syllables for turn in turns]),
+        words=_known_sum([turn.words for turn in turns]),
+        text=" ".join(turn.text for turn in turns if turn.text) or None,
+        parts=tuple(part for turn in turns for part in turn.parts),
+    )
+
+
+def in_order(turns: Iterable[Turn]) -> list[Turn]:
+    """Sort by time, then speaker. The other fields may be None, which does not compare."""
+    return sorted(turns, key=itemgetter(0, 1, 2))
 
 
 def solo_turns(turns: Iterable[Turn]) -> list[Turn]:
     """Return, in time order, the parts of each speaker's turns in which nobody else speaks."""
-    merged, overlaps, latest = merge_turns(turns), [], -math.inf
+    merged, overlaps, latest = merge_voices(turns), [], -math.inf
     for turn in merged:
         overlaps.append((turn.start, min(turn.end, latest)))
         latest = max(latest, turn.end)
@@ -144,3 +210,32 @@ def parts_inside(span: Span, regions: Sequence[Span]) -> Iterator[Span]:
         if end - start > _TOLERANCE:
             yield start, end
         index += 1
+
+
+def _cut(turn: Turn, start: float, end: float) -> Turn:
+    share = (end - start) / turn.duration
+    parts = ((max(a, start), min(b, end), sound) for a, b, sound in turn.parts)
+    return turn._replace(
+        start=start,
+        end=end,
+        syllables=turn.syllables and share * turn.syllables,
+        words=turn.words and share * turn.words,
+        text=None,
+        parts=tuple(part for part in parts if part[1] - part[0] > _TOLERANCE),
+    )
+
+
+def _by_voice(turns: Iterable[Turn]) -> dict[tuple[str, VoiceType | None], list[Turn]]:
+    by_voice = defaultdict(list)
+    for turn in turns:
+        by_voice[turn.speaker, turn.voice_type].append(turn)
+    return by_voice
+
+
+def _manner(turn: Turn) -> tuple[object, ...]:
+    return turn.sound, turn.addressee, turn.canonical
+
+
+def _known_sum(counts: Sequence[float | None]) -> float | None:
+    known = [count for count in counts if count is not None]
+    return sum(known) if known else None

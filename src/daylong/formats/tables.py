@@ -150,7 +150,7 @@ def split_rows(
     line = 1
     try:
         for raw in reader:
-            cells = [_unguarded(cell.strip()) for cell in raw]
+            cells = [unguarded(cell.strip()) for cell in raw]
             if any(cells):
                 yield line, cells
             line = reader.line_num + 1
@@ -206,5 +206,5 @@ def _guarded(cell: object) -> object:
     return None if cell != cell else cell
 
 
-def _unguarded(cell: str) -> str:
+def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -5,12 +5,17 @@ from daylong.formats.annotations.reading import read_annotations
 from daylong.formats.annotations.regions import read_coverage, read_speech, read_stretches
 from daylong.formats.annotations.rttm import read_rttm, read_uem, write_rttm, write_uem
 from daylong.formats.annotations.tier_map import TierMap, read_tier_map
-from daylong.formats.annotations.writing import annotations_text, write_annotations
+from daylong.formats.annotations.writing import (
+    annotation_texts,
+    annotations_text,
+    write_annotations,
+)
 
 __all__ = [
     "Annotation",
     "Annotations",
     "TierMap",
+    "annotation_texts",
     "annotations_text",
     "read_annotations",
     "read_coverage",

@@ -1,11 +1,14 @@
 """What every annotation format converts to and from."""
 
-from dataclasses import dataclass, field
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path, PureWindowsPath
 
 from daylong.filenames import AUDIO_SUFFIXES
 from daylong.formats.text import to_id
-from daylong.turns import Span, Turn
+from daylong.turns import Span, Turn, crop, in_order, subtract, union
 
 
 @dataclass
@@ -29,6 +32,14 @@ class Annotation:
     electronic: list[Turn] = field(default_factory=list)
     # Stretches that were withdrawn, sorted. Nothing in them is analysed, shown or played.
     excluded: list[Span] = field(default_factory=list)
+    # For each stretch, the seconds of the recording that one of its seconds stands for.
+    weights: dict[Span, float] = field(default_factory=dict)
+    # Clips that `daylong sample` drafted and nobody has touched. They are not among `stretches`.
+    drafts: list[Span] = field(default_factory=list)
+    # When the recording began, in local time, where the file says.
+    start: datetime | None = None
+    # The time in the audio and the length of each pause of the recorder, sorted.
+    pauses: list[tuple[float, float]] = field(default_factory=list)
 
 
 Annotations = dict[str, Annotation]
@@ -45,6 +56,15 @@ def sole_recording(path: Path, annotation: Annotation) -> Annotations:
     """Name the recording of a file that has no ids: after its linked audio, or after itself."""
     annotation.named = False
     return {to_id((annotation.audio or path).stem): annotation}
+
+
+def without_excluded(annotation: Annotation, more: Iterable[Span] = ()) -> Annotation:
+    """Return the annotation with `more` excluded too, and no turn in an excluded stretch."""
+    if not (excluded := union([*annotation.excluded, *more])):
+        return annotation
+    rest = subtract([(0, math.inf)], excluded)
+    turns, electronic = crop(annotation.turns, rest), crop(annotation.electronic, rest)
+    return replace(annotation, turns=in_order(turns), electronic=electronic, excluded=excluded)
 
 
 def milliseconds(seconds: float) -> int:

@@ -9,7 +9,13 @@ from pathlib import Path
 
 from daylong.errors import InputError
 from daylong.formats.annotations import childproject
-from daylong.formats.annotations.annotation import Annotation, Annotations, recording_id
+from daylong.formats.annotations.annotation import (
+    Annotation,
+    Annotations,
+    recording_id,
+    without_excluded,
+)
+from daylong.formats.annotations.companions import with_companions
 from daylong.formats.annotations.registry import (
     FORMATS,
     annotation_files,
@@ -55,7 +61,7 @@ def read_annotations(
     known = set(map(tier_key, labels))
     if unused := [tier for tier in tiers or () if tier_key(tier) not in known]:
         log.warning("%s: nothing is on the mapped tiers %s", path, some(unused))
-    return {name: _joined(name, parts[name]) for name in sorted(parts)}
+    return {name: without_excluded(_joined(name, parts[name])) for name in sorted(parts)}
 
 
 def read_labels(
@@ -101,7 +107,7 @@ def _read_file(path: Path, format: str | None) -> Annotations:
         if points := len(annotation.turns) - len(timed):
             log.warning("%s: left out %d labels that have no duration", path, points)
         annotation.turns = timed
-    return annotations
+    return with_companions(annotations, path)
 
 
 def matched(
@@ -159,6 +165,8 @@ def _joined(name: str, parts: list[Annotation]) -> Annotation:
         turns=sorted((turn for part in parts for turn in part.turns), key=lambda turn: turn[:3]),
         stretches=sorted(s for part in marked for s in part.stretches or ()) if marked else None,
         sampling={span: kind for part in parts for span, kind in part.sampling.items()},
+        electronic=[turn for part in parts for turn in part.electronic],
+        excluded=[span for part in parts for span in part.excluded],
     )
 
 

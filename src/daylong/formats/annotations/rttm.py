@@ -30,7 +30,7 @@ from daylong.formats.text import (
     to_id,
 )
 from daylong.runner.files import write_text
-from daylong.turns import Span, Turn, VoiceType, merge_turns
+from daylong.turns import Span, Turn, VoiceType, merge_voices
 
 log = logging.getLogger(__name__)
 
@@ -155,7 +155,7 @@ def render_vtc(annotations: Annotations, path: Path) -> str:
             log.warning("%s: no voice type for %s; written as SPEECH", name, ", ".join(untyped))
         typed = [Turn(*turn[:2], labels[turn.voice_type]) for turn in annotation.turns]
         # A gap below zero joins turns that overlap and keeps those that only touch apart.
-        lines += [_record(name, turn) for turn in merge_turns(typed, max_gap=-1e-4)]
+        lines += [_record(name, turn) for turn in merge_voices(typed, max_gap=-1e-4)]
     return "".join(lines)
 
 

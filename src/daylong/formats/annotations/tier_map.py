@@ -62,7 +62,7 @@ def find_people(raw: Annotation, tiers: TierMap) -> tuple[Annotation, Counter[st
         elif person is None:
             left_out[turn.speaker] += 1
         elif person[0]:
-            turns.append(Turn(turn.start, turn.end, *person, turn.confidence))
+            turns.append(Turn(turn.start, turn.end, *person, *turn[4:]))
     if raw.people == set() and not turns and not tiers and not all(map(is_electronic, left_out)):
         raise InputError(
             f"none of its tiers ({', '.join(left_out)}) is a known speaker; "

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotations
+from daylong.formats.annotations.companions import exclusions_path
 from daylong.formats.annotations.registry import FORMATS, WRITABLE, format_name
+from daylong.formats.annotations.rttm import uem_text
 from daylong.formats.outputs import write_outputs
 from daylong.formats.text import located
 
@@ -28,9 +30,22 @@ def write_annotations(
     else:
         paths = {out: annotations}
     sources = [annotation.source for annotation in annotations.values() if annotation.source]
-    texts = {path: annotations_text(path, part, format) for path, part in paths.items()}
+    texts: dict[Path, str] = {}
+    for path, part in paths.items():
+        texts |= annotation_texts(path, part, format)
     write_outputs(texts, [*inputs, *sources])
     return list(paths)
+
+
+def annotation_texts(
+    path: Path, annotations: Annotations, format: str | None = None
+) -> dict[Path, str]:
+    """Return the text for `path` and, if its format cannot hold exclusions, for their list."""
+    texts = {path: annotations_text(path, annotations, format)}
+    excluded = {name: annotation.excluded for name, annotation in annotations.items()}
+    if any(excluded.values()) and FORMATS[output_format(path, format)].suffix == ".rttm":
+        texts[exclusions_path(path)] = uem_text(excluded)
+    return texts
 
 
 def annotations_text(path: Path, annotations: Annotations, format: str | None = None) -> str:

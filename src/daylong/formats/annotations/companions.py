@@ -1,0 +1,42 @@
+"""What lies beside an annotation file and belongs to it: its exclusions and its details."""
+
+from pathlib import Path
+
+from daylong.filenames import EXCLUDE_UEM
+from daylong.formats.annotations.annotation import Annotations
+from daylong.formats.annotations.details import (
+    details_path,
+    read_details,
+    split_electronic,
+    with_details,
+)
+from daylong.formats.annotations.rttm import read_uem
+from daylong.formats.text import to_id
+
+_RECORD = "daylong.json"
+
+
+def is_output_folder(folder: Path) -> bool:
+    return (folder / _RECORD).is_file()
+
+
+def exclusions_path(path: Path) -> Path:
+    """Return where the exclusions of an RTTM go, since other tools would take them for turns."""
+    return path.with_name(f"{path.stem}.{EXCLUDE_UEM}")
+
+
+def with_companions(annotations: Annotations, path: Path) -> Annotations:
+    """Add what the file's own list of exclusions says, and the output folder that holds it."""
+    folders = filter(is_output_folder, path.resolve().parents[:2])
+    lists = [exclusions_path(path), *(folder / EXCLUDE_UEM for folder in folders)]
+    for excluded in map(read_uem, filter(Path.is_file, lists)):
+        for name, annotation in annotations.items():
+            # A file without ids is named after its recording, whatever its audio is called.
+            names = [name] if annotation.named else [to_id(path.stem), name]
+            annotation.excluded += next(filter(None, map(excluded.get, names)), [])
+    if path.suffix == ".rttm" and details_path(path).is_file():
+        for name, details in read_details(details_path(path)).items():
+            if name in annotations:
+                people, annotations[name].electronic = split_electronic(details)
+                annotations[name].turns = with_details(annotations[name].turns, people)
+    return annotations
