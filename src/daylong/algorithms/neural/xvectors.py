@@ -9,6 +9,9 @@ from daylong.algorithms.signal.features import FbankSettings, log_mel
 
 _FEWEST_SAMPLES = 6400  # Briefer speech is repeated, so that no neighbour is heard with it.
 
+# The table [embedding] of `--model large`: WeSpeaker's CAM++, trained on VoxCeleb.
+LARGE = {"source": "Wespeaker/wespeaker-voxceleb-campplus"}
+
 
 @dataclass(frozen=True)
 class EmbeddingSettings:

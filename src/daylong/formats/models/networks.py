@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,9 @@ from daylong.runner import job_threads
 
 ACTIVITY, XVECTOR = "activity.onnx", "xvector.onnx"
 
+# Both libraries read these as they are imported, which only this module does. Jobs inherit them.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+
 log = logging.getLogger(__name__)
 
 
@@ -19,14 +24,15 @@ class NetworkError(InputError):
     """A network cannot be had or used. No recording is at fault."""
 
 
-def find_network(source: str, file: str = "", sha256: str = "") -> Path:
+def find_network(source: str, file: str = "", sha256: str = "", revision: str = "") -> Path:
     """Return a network of a folder, or of a hub repository, which is downloaded on first use.
 
-    `source` may also name the file itself. An empty `sha256` accepts any content.
+    `source` may also name the file itself. An empty `sha256` accepts any content, and an empty
+    `revision` is the repository's latest.
     """
     path = Path(source).expanduser()
     if not path.exists():
-        path = _from_hub(source, file)
+        path = _from_hub(source, file, revision or None)
     if path.is_dir():
         path = _choose(path, file)
     if sha256 and checksum(path) != sha256.lower():
@@ -49,32 +55,41 @@ def _choose(folder: Path, file: str) -> Path:
     return found[0]
 
 
-def _from_hub(repository: str, file: str) -> Path:
+def _from_hub(repository: str, file: str, revision: str | None) -> Path:
     """Return the file or, if none is named, the folder of all the repository's networks."""
     from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It reports each retry twice.
     try:
         if not file:
-            return Path(snapshot_download(repository, allow_patterns="*.onnx"))
-        cached = try_to_load_from_cache(repository, file)
+            return Path(snapshot_download(repository, revision=revision, allow_patterns="*.onnx"))
+        cached = try_to_load_from_cache(repository, file, None, revision)
         if isinstance(cached, str):
             return Path(cached)
         log.info("Downloading %s from huggingface.co, this once", repository)
-        return Path(hf_hub_download(repository, file))
+        return Path(hf_hub_download(repository, file, revision=revision))
     except Exception as error:  # The hub's client raises its own errors and its HTTP library's.
         raise NetworkError(
-            f"'{repository}' is no folder, and the hub did not supply it ({type(error).__name__});"
+            f"'{repository}' is no folder, and the hub did not supply it {_why(error)}"
             f" save {file or 'the .onnx file'} from https://huggingface.co/{repository} in a"
             " folder, and name that folder as `source` in a --config file"
         ) from error
 
 
-def open_network(path: Path) -> Callable[[np.ndarray], np.ndarray]:
-    """Return the function from a network's only input to its last output."""
+def _why(error: BaseException) -> str:
+    """Name the cause of a failed download, without its text, which may hold a proxy's password."""
+    if isinstance(error, ImportError | ValueError) and "socks" in str(error).lower():
+        return "through your SOCKS proxy; run `pip install socksio` and call it socks5://HOST, or"
+    cause = error.__cause__ or error
+    status = getattr(getattr(cause, "response", None), "status_code", None)
+    return f"(HTTP {status});" if status else f"({type(cause).__name__});"
+
+
+def open_session(path: Path) -> Any:
+    """Return ONNX Runtime's session for a network that has one input."""
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # in case the user's program imported it before us
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = job_threads()
     options.enable_mem_pattern = False  # Inputs differ in length, so no plan would be reused.
@@ -86,5 +101,11 @@ def open_network(path: Path) -> Callable[[np.ndarray], np.ndarray]:
         ) from error
     if len(session.get_inputs()) != 1:
         raise NetworkError("the network must have a single input; export it so", path)
+    return session
+
+
+def open_network(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    """Return the function from a network's only input to its last output."""
+    session = open_session(path)
     name = session.get_inputs()[0].name
     return lambda batch: session.run(None, {name: np.ascontiguousarray(batch, np.float32)})[-1]

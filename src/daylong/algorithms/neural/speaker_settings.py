@@ -1,0 +1,5 @@
+"""The table [speakers]."""
+
+from daylong.algorithms.neural.agglomeration import SpeakerSettings
+
+__all__ = ["SpeakerSettings"]
