@@ -104,8 +104,14 @@ def open_session(path: Path) -> Any:
     return session
 
 
-def open_network(path: Path) -> Callable[[np.ndarray], np.ndarray]:
-    """Return the function from a network's only input to its last output."""
+def open_outputs(path: Path) -> Callable[[np.ndarray], list[np.ndarray]]:
+    """Return the function from a network's only input to all its outputs."""
     session = open_session(path)
     name = session.get_inputs()[0].name
-    return lambda batch: session.run(None, {name: np.ascontiguousarray(batch, np.float32)})[-1]
+    return lambda batch: session.run(None, {name: np.ascontiguousarray(batch, np.float32)})
+
+
+def open_network(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    """Return the function from a network's only input to its last output."""
+    outputs = open_outputs(path)
+    return lambda batch: outputs(batch)[-1]
