@@ -1,0 +1,1 @@
+"""Means, slopes and agreement, with intervals that take families as the independent units."""
