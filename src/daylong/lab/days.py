@@ -2,12 +2,12 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from daylong.errors import InputError
-from daylong.turns import Span, Turn, union
+from daylong.turns import Span, Turn, crop, intersect, shift, union
 
 # Start times are often noted to the minute, so one file may seem to begin before the last ends.
 _CLOCK_SLACK = 60
@@ -26,6 +26,30 @@ class Labelled(NamedTuple):
     child: str = ""
     day: str = ""  # its session, or else its date
     start: dt.datetime | None = None
+    family: str = ""
+    labels: str = ""  # recordings with the same one were diarized together, and share speakers
+    age_months: float | None = None
+    columns: Mapping[str, str] = {}  # the lab's own columns of its table, as they were typed
+    electronic: Sequence[Turn] = ()
+    excluded: Sequence[Span] = ()
+    pauses: Sequence[tuple[float, float]] = ()  # where the recorder stopped, and for how long
+    learnt_from: Sequence[Span] = ()  # the stretches on which its model was adapted
+    begin: float = 0.0  # after a pause, a part of a `Day` runs from here to `duration`
+
+    def inside(self, spans: Sequence[Span]) -> "Labelled":
+        """Return the recording with nothing but these stretches analysed."""
+        return self._replace(
+            turns=crop(self.turns, spans),
+            electronic=crop(self.electronic, spans),
+            covered=intersect(self.covered, spans),
+        )
+
+    def runs(self) -> Iterator[tuple[float, Span]]:
+        """Yield each stretch between pauses, with the seconds by which the clock is then ahead."""
+        begin = ahead = 0.0
+        for stop, seconds in [*self.pauses, (self.duration, 0.0)]:
+            yield ahead, (begin, stop)
+            begin, ahead = stop, ahead + seconds
 
 
 class Day(NamedTuple):
@@ -34,11 +58,20 @@ class Day(NamedTuple):
     child: str
     name: str
     midnight: dt.datetime | None
-    parts: list[tuple[float, Labelled]]  # each with its offset on the timeline
+    # Each with its offset on the timeline. A paused recording has a part for each of its runs.
+    parts: list[tuple[float, Labelled]]
 
     @property
     def covered(self) -> list[Span]:
         return union((at + a, at + b) for at, part in self.parts for a, b in part.covered)
+
+    @property
+    def excluded(self) -> list[Span]:
+        return union((at + a, at + b) for at, part in self.parts for a, b in part.excluded)
+
+    @property
+    def electronic(self) -> list[Turn]:
+        return [turn for at, part in self.parts for turn in shift(part.electronic, at)]
 
     @property
     def turns(self) -> list[Turn]:
@@ -82,13 +115,25 @@ def _join(recordings: Sequence[tuple[dt.datetime, Labelled]]) -> Day:
     midnight = dt.datetime.combine(first_start, dt.time())
     parts: list[tuple[float, Labelled]] = []
     end = noted_end = 0.0
+    slack = float(_CLOCK_SLACK)
     for start, recording in recordings:
         noted = (start - midnight).total_seconds()
-        if noted <= noted_end - min(_CLOCK_SLACK, parts[-1][1].duration if parts else _CLOCK_SLACK):
+        if noted <= noted_end - slack:
             raise InputError(
                 f"{recording.name} starts at {start:%H:%M:%S}, before {parts[-1][1].name} of the "
                 "same child ends; correct the start times, or give each its own session_id"
             )
-        parts.append((max(noted, end), recording))
-        end, noted_end = parts[-1][0] + recording.duration, noted + recording.duration
+        offset = max(noted, end)
+        parts += [(offset + ahead, _run(recording, span)) for ahead, span in recording.runs()]
+        end = parts[-1][0] + recording.duration
+        noted_end, slack = noted + end - offset, min(_CLOCK_SLACK, recording.duration)
     return Day(first.child, first.day, midnight, parts)
+
+
+def _run(recording: Labelled, span: Span) -> Labelled:
+    if not recording.pauses:
+        return recording
+    excluded = intersect(recording.excluded, [span])
+    return recording.inside([span])._replace(
+        begin=span[0], duration=span[1], excluded=excluded, pauses=()
+    )
