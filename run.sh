@@ -34,43 +34,138 @@ if $install; then utils/install.sh; fi
 regime=$(utils/read_regime.py "$config")
 eval "$regime"
 dir=$exp/$name
-# A regime is neural (two networks, Bayesian clustering) or the paper's (i-vectors, PLDA, AHC).
-activity=${given_model:-$dir/activity}
-xvector=${given_model:-$dir/xvector}
-extractor=${given_model:-$dir/extractor}
-plda=${given_model:-$dir/plda}
+. utils/stages.sh
 
-# begin N TITLE: true unless stage N is past --stop-stage. Before --stage, scripts compute nothing
-# and fail if their directory is outdated.
-begin() {
-  (($1 <= stop_stage)) || return 1
-  if (($1 < stage)); then
-    export DAYLONG_CHECK_ONLY=1
-  else
-    unset DAYLONG_CHECK_ONLY
-    echo "== Stage $1: $2" >&2
+# The paper's system: i-vectors, PLDA and agglomerative clustering.
+ivector_system() {
+  local extractor=${given_model:-$dir/extractor} plda=${given_model:-$dir/plda}
+
+  if begin_training 1 "augment"; then
+    sounds=(--noises)
+    for set in $noise_sets; do sounds+=("$data/$set"); done
+    sounds+=(--rooms)
+    for set in $room_sets; do sounds+=("$data/$set"); done
+    for set in $augment_sets; do
+      parallel_step augment_data.py "$data/$set" "$(augmented "$set")" "${sounds[@]}"
+    done
+  fi
+
+  if begin 2 "find speech"; then
+    for set in $dev_set $test_sets; do
+      parallel_step find_speech.py "$data/$set" "$(speech "$set")"
+    done
+  fi
+
+  if begin 3 "compute features"; then
+    for set in $train_sets; do
+      parallel_step make_mfcc.py "$data/$set" "$(train_features "$set")"
+    done
+    for set in $augment_sets; do
+      parallel_step make_mfcc.py "$(augmented "$set")" "$(augmented_features "$set")"
+    done
+    for set in $dev_set $test_sets; do
+      parallel_step make_mfcc.py "$(speech "$set")" "$(test_features "$set")"
+    done
+    if training; then
+      combine_features "$dir/train/features" "$train_sets"
+      combine_features "$dir/train/plda_features" "$plda_sets"
+    fi
+  fi
+
+  if begin_training 4 "train the UBM"; then
+    parallel_step train_ubm.py "$dir/train/features" "$dir/ubm"
+  fi
+
+  if begin_training 5 "train the T-matrix"; then
+    parallel_step train_ivector_extractor.py "$dir/train/features" "$dir/ubm" "$extractor"
+  fi
+
+  if begin 6 "extract i-vectors"; then
+    if training; then
+      parallel_step extract_ivectors.py --training \
+        "$dir/train/plda_features" "$extractor" "$dir/train/vectors"
+    fi
+    for set in $dev_set $test_sets; do
+      parallel_step extract_ivectors.py "$(test_features "$set")" "$extractor" "$dir/$set/vectors"
+    done
+  fi
+
+  if begin_training 7 "train the PLDA"; then
+    step train_plda.py ${whitening_set:+--dev "$dir/$whitening_set/vectors"} \
+      "$dir/train/vectors" "$plda"
+  fi
+
+  if begin 8 "score and calibrate"; then
+    for set in $tuning_set $test_sets; do
+      parallel_step score_pairs.py "$dir/$set/vectors" "$plda" "$dir/$set/scores"
+    done
+    for set in $tuning_set; do
+      step tune_threshold.py "$dir/$set/scores" "$data/$set" "$dir/threshold"
+    done
+  fi
+
+  # The portable model holds the threshold, so it is exported whenever that may have changed.
+  if training && ((stage <= 9 && stop_stage >= 7 + (${#tuning_set} > 0))); then
+    check='' step export_ivector_model.py ${tuning_set:+--tuned "$dir/threshold"} \
+      "$extractor" "$plda" "$dir/model"
+  fi
+
+  if begin 9 "cluster"; then
+    for set in $test_sets; do
+      parallel_step cluster_ahc.py ${tuning_set:+--tuned "$dir/threshold"} \
+        "$dir/$set/scores" "$dir/$set/labels"
+    done
+  fi
+
+  if begin 10 "make turns"; then
+    for set in $test_sets; do
+      step make_rttm.py "$dir/$set/labels" "$dir/$set/turns"
+    done
   fi
 }
-unused() { [[ -n ${DAYLONG_CHECK_ONLY:-} ]] || echo "Not used: $1." >&2; }
-paper_only() { if $neural; then unused "the regime is neural" && false; fi; }
-step() { "steps/$1" --config "$config" "${@:2}"; }
-parallel_step() { step "$1" --nj "$nj" --cmd "$cmd" "${@:2}"; }
 
-# What is made from one corpus is shared by all regimes with the same settings for it.
-augmented() { echo "$exp/shared/$1/augmented-$augment_key"; }
-speech() { echo "$exp/shared/$1/speech-$speech_key"; }
-train_features() { echo "$exp/shared/$1/mfcc-$mfcc_key"; }
-augmented_features() { echo "$(augmented "$1")/mfcc-$mfcc_key"; }
-test_features() { echo "$(speech "$1")/mfcc-$mfcc_key"; }
+# The neural system. Its stages have the numbers of their counterparts above.
+neural_system() {
+  local activity=${given_model:-$dir/activity} xvector=${given_model:-$dir/xvector}
 
-# combine_features OUT CORPUS...: one data directory of the corpora and their augmented copies.
-combine_features() {
-  local set parts=()
-  for set in "${@:2}"; do
-    parts+=("$(train_features "$set")")
-    if [[ " $augment_sets " == *" $set "* ]]; then parts+=("$(augmented_features "$set")"); fi
-  done
-  utils/combine_data.py "$1" "${parts[@]}"
+  if begin 2 "find speech"; then
+    if training; then
+      parallel_step train_network.py activity "$data" "$activity"
+    fi
+    for set in $dev_set $test_sets; do
+      parallel_step find_speech.py --model "$activity" "$data/$set" "$dir/$set/speech"
+    done
+  fi
+
+  if begin_training 5 "train the speaker network"; then
+    parallel_step train_network.py xvector "$data" "$xvector"
+  fi
+
+  if begin 6 "extract x-vectors"; then
+    for set in $dev_set $test_sets; do
+      parallel_step extract_xvectors.py "$dir/$set/speech" "$xvector" "$dir/$set/vectors"
+    done
+  fi
+
+  if begin 7 "export the model"; then
+    for set in $dev_set; do
+      step train_voice_types.py "$dir/$set/vectors" "$data/$set" "$dir/voice_types"
+    done
+    step export_neural_model.py ${dev_set:+--types "$dir/voice_types"} \
+      "$activity" "$xvector" "$dir/model"
+  fi
+
+  if begin 9 "cluster"; then
+    for set in $test_sets; do
+      parallel_step cluster_speakers.py "$dir/$set/vectors" "$dir/$set/labels"
+    done
+  fi
+
+  if begin 10 "make turns"; then
+    for set in $test_sets; do
+      parallel_step refine_turns.py "$dir/$set/labels" "$data/$set" "$dir/model" "$dir/$set/turns"
+    done
+  fi
 }
 
 if begin 0 "prepare the data"; then
@@ -79,136 +174,7 @@ if begin 0 "prepare the data"; then
   done
 fi
 
-if begin 1 "augment"; then
-  if $neural; then
-    unused "the networks' examples are augmented afresh as they train"
-    augment_sets=
-  elif [[ -z $augment_sets ]]; then
-    unused "roles.augment is empty"
-  fi
-  sounds=(--noises)
-  for set in $noise_sets; do sounds+=("$data/$set"); done
-  sounds+=(--rooms)
-  for set in $room_sets; do sounds+=("$data/$set"); done
-  for set in $augment_sets; do
-    parallel_step augment_data.py "$data/$set" "$(augmented "$set")" "${sounds[@]}"
-  done
-fi
-
-if begin 2 "find speech"; then
-  if $neural && [[ -z $given_model ]]; then
-    parallel_step train_network.py activity "$data" "$activity"
-  fi
-  for set in $dev_set $test_sets; do
-    if $neural; then
-      parallel_step find_speech.py --model "$activity" "$data/$set" "$dir/$set/speech"
-    else
-      parallel_step find_speech.py "$data/$set" "$(speech "$set")"
-    fi
-  done
-fi
-
-if begin 3 "compute features" && paper_only; then
-  for set in $train_sets; do
-    parallel_step make_mfcc.py "$data/$set" "$(train_features "$set")"
-  done
-  for set in $augment_sets; do
-    parallel_step make_mfcc.py "$(augmented "$set")" "$(augmented_features "$set")"
-  done
-  for set in $dev_set $test_sets; do
-    parallel_step make_mfcc.py "$(speech "$set")" "$(test_features "$set")"
-  done
-  if [[ -z $given_model ]]; then
-    # shellcheck disable=SC2086  # Each is a list of words.
-    combine_features "$dir/train/features" $train_sets
-    # shellcheck disable=SC2086
-    combine_features "$dir/train/plda_features" $plda_sets
-  fi
-fi
-
-if begin 4 "train the UBM" && paper_only; then
-  if [[ -n $given_model ]]; then
-    unused "the regime names a trained model"
-  else
-    parallel_step train_ubm.py "$dir/train/features" "$dir/ubm"
-  fi
-fi
-
-if begin 5 "train the extractor"; then
-  if [[ -n $given_model ]]; then
-    unused "the regime names a trained model"
-  elif $neural; then
-    parallel_step train_network.py xvector "$data" "$xvector"
-  else
-    parallel_step train_ivector_extractor.py "$dir/train/features" "$dir/ubm" "$extractor"
-  fi
-fi
-
-if begin 6 "extract vectors"; then
-  if ! $neural && [[ -z $given_model ]]; then
-    parallel_step extract_ivectors.py --training \
-      "$dir/train/plda_features" "$extractor" "$dir/train/vectors"
-  fi
-  for set in $dev_set $test_sets; do
-    if $neural; then
-      parallel_step extract_xvectors.py "$dir/$set/speech" "$xvector" "$dir/$set/vectors"
-    else
-      parallel_step extract_ivectors.py "$(test_features "$set")" "$extractor" "$dir/$set/vectors"
-    fi
-  done
-fi
-
-if begin 7 "train the back end"; then
-  if $neural; then
-    for set in $dev_set; do
-      step train_voice_types.py "$dir/$set/vectors" "$data/$set" "$dir/voice_types"
-    done
-    step export_neural_model.py ${dev_set:+--types "$dir/voice_types"} \
-      "$activity" "$xvector" "$dir/model"
-  elif [[ -n $given_model ]]; then
-    unused "the regime names a trained model"
-  else
-    step train_plda.py ${whitening_set:+--dev "$dir/$whitening_set/vectors"} \
-      "$dir/train/vectors" "$plda"
-  fi
-fi
-
-if begin 8 "score and calibrate" && paper_only; then
-  for set in $tuning_set $test_sets; do
-    parallel_step score_pairs.py "$dir/$set/vectors" "$plda" "$dir/$set/scores"
-  done
-  for set in $tuning_set; do
-    step tune_threshold.py "$dir/$set/scores" "$data/$set" "$dir/threshold"
-  done
-fi
-
-# The portable model holds the threshold, so it follows whichever of stages 7 to 9 ran.
-if [[ -n $tuning_set ]]; then trained=8; else trained=7; fi
-if ! $neural && [[ -z $given_model ]] && ((stage <= 9 && stop_stage >= trained)); then
-  DAYLONG_CHECK_ONLY="" step export_ivector_model.py ${tuning_set:+--tuned "$dir/threshold"} \
-    "$extractor" "$plda" "$dir/model"
-fi
-
-if begin 9 "cluster"; then
-  for set in $test_sets; do
-    if $neural; then
-      parallel_step cluster_speakers.py "$dir/$set/vectors" "$dir/$set/labels"
-    else
-      parallel_step cluster_ahc.py ${tuning_set:+--tuned "$dir/threshold"} \
-        "$dir/$set/scores" "$dir/$set/labels"
-    fi
-  done
-fi
-
-if begin 10 "make turns"; then
-  for set in $test_sets; do
-    if $neural; then
-      parallel_step refine_turns.py "$dir/$set/labels" "$data/$set" "$dir/model" "$dir/$set/turns"
-    else
-      step make_rttm.py "$dir/$set/labels" "$dir/$set/turns"
-    fi
-  done
-fi
+"${kind}_system"
 
 if begin 11 "score the turns"; then
   for set in $test_sets; do

@@ -70,3 +70,12 @@ def test_every_committed_regime_loads(root, monkeypatch):
     assert len(regimes) >= 2
     for regime in regimes:
         load_config(regime)
+
+
+def test_a_regime_anywhere_can_extend_the_projects_own(root, tmp_path):
+    regime = write(tmp_path / "ours.toml", 'extends = "paper.toml"')
+    assert load_config(regime) == load_config(root / "conf/paper.toml") != Config()
+    write(tmp_path / "paper.toml", "ubm.components = 4")
+    assert load_config(regime).ubm.components == 4
+    with pytest.raises(InputError, match="neither beside it nor in conf/"):
+        load_config(write(regime, 'extends = "papre.toml"'))

@@ -9,9 +9,11 @@ import pytest
 PACKAGE = Path(__file__).resolve().parents[1] / "src" / "daylong"
 LAYERS = [
     {"__main__", "cli", "command", "api"},
+    {"adapt"},
     {"diarize"},
     {"stages"},
     {"corpora", "study", "lab"},
+    {"recordings"},
     {"config"},
     {"formats"},
     {"runner"},

@@ -23,7 +23,7 @@ def test_a_regime_may_reuse_a_model_and_shares_the_features(recipe):
     extend(recipe, "reuse", f'model = "{recipe.model}"')
     status, _, err = recipe.run("--stop-stage=10", regime="reuse")
     assert status == 0, err
-    assert err.count("Not used") == 4
+    assert "train" not in "".join(line for line in err.splitlines() if line.startswith("=="))
     assert not (recipe.folder / "exp/reuse/ubm").exists()
     assert len(list(recipe.folder.glob("exp/shared/demo_test/**/feats.scp"))) == 1
     ours, theirs = (recipe.folder / "exp" / n / "demo_test/turns/rttm" for n in ("reuse", "tiny"))

@@ -7,7 +7,7 @@ feats.scp is kept if every directory has it.
 
 from pathlib import Path
 
-from daylong.command import run, script_parser
+from daylong.command import add_check_option, run, script_parser
 from daylong.stages.common.rearrange import combine_data
 
 
@@ -15,6 +15,7 @@ def main() -> None:
     parser = script_parser(__doc__)
     parser.add_argument("out", type=Path, help="data directory to write")
     parser.add_argument("data", type=Path, nargs="+", help="data directories to join")
+    add_check_option(parser)
     args = parser.parse_args()
     combine_data(args.data, args.out)
 

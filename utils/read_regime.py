@@ -28,7 +28,7 @@ def _variables(config: Config, name: str) -> dict[str, str]:
     return {
         "name": name,
         "given_model": str(find_model(config.model)) if config.model else "",
-        "neural": str(_is_neural(config)).lower(),
+        "kind": _kind(config),
         "corpora": " ".join(roles.used),
         "train_sets": " ".join(roles.train),
         "augment_sets": " ".join(roles.augment),
@@ -45,10 +45,10 @@ def _variables(config: Config, name: str) -> dict[str, str]:
     }
 
 
-def _is_neural(config: Config) -> bool:
+def _kind(config: Config) -> Kind:
     if config.model:
-        return read_model(find_model(config.model)).kind is Kind.NEURAL
-    return config.xvector.steps > 0
+        return read_model(find_model(config.model)).kind
+    return Kind.NEURAL if config.xvector.steps else Kind.IVECTOR
 
 
 def _check_roles(config: Config, path: Path) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from daylong.errors import InputError
+from daylong.errors import InputError, describe
 
 
 def script_parser(doc: str | None) -> argparse.ArgumentParser:
@@ -19,12 +19,25 @@ def script_parser(doc: str | None) -> argparse.ArgumentParser:
 
 
 def step_parser(doc: str | None, jobs: bool = True) -> argparse.ArgumentParser:
-    """Return a parser with --config and, for a stage that fans out, --nj and --cmd."""
+    """Return a parser with --config, --check and, for a stage that fans out, --nj and --cmd."""
     parser = script_parser(doc)
     parser.add_argument("--config", type=Path, metavar="FILE", help="the regime's TOML file")
+    add_check_option(parser)
     if jobs:
         add_job_options(parser)
     return parser
+
+
+class _Check(argparse.Action):
+    def __call__(self, *_: object, **__: object) -> None:
+        from daylong.runner.stage import CHECKING
+
+        CHECKING.set(True)
+
+
+def add_check_option(parser: argparse.ArgumentParser) -> None:
+    purpose = "compute nothing, and fail if the output is there but outdated"
+    parser.add_argument("--check", action=_Check, nargs=0, help=purpose)
 
 
 def add_job_options(parser: argparse.ArgumentParser, nj: int = 1) -> None:
@@ -45,13 +58,6 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def describe(error: InputError | OSError) -> str:
-    """Return the message of an error that the user can mend."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error)
-
-
 def run(main: Callable[[], int | None]) -> NoReturn:
     """Call `main` with logging set up, and exit with its status."""
     logging.basicConfig(format="%(message)s")
@@ -60,7 +66,7 @@ def run(main: Callable[[], int | None]) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(main() or 0)
-    except (InputError, OSError) as error:
+    except (InputError, OSError, MemoryError) as error:
         print(f"error: {describe(error)}", file=sys.stderr)
         sys.exit(1)
     except KeyboardInterrupt:

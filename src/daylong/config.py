@@ -1,7 +1,7 @@
 """A regime: its corpora, their roles, and every setting, read from a TOML file.
 
-`extends` and `mfcc.conf` name files beside the regime. Other paths start, as in a wav.scp,
-from the directory in which the command runs.
+`extends` and `mfcc.conf` name files beside the regime, or else in the project's conf/. Other
+paths start, as in a wav.scp, from the directory in which the command runs.
 """
 
 import re
@@ -157,13 +157,22 @@ def _read_tables(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
         raise InputError(f"{error}; a regime is TOML, saved as UTF-8", path) from error
     mfcc = tables.get("mfcc")
     if isinstance(mfcc, dict) and "conf" in mfcc:
-        tables["mfcc"] = read_kaldi_options(path.parent / str(mfcc.pop("conf"))) | mfcc
+        tables["mfcc"] = read_kaldi_options(_find_beside(path, str(mfcc.pop("conf")))) | mfcc
     parents = tables.pop("extends", [])
     inherited: dict[str, Any] = {}
     for parent in parents if isinstance(parents, list) else [parents]:
-        parent_tables = _read_tables(path.parent / str(parent), (*children, path.resolve()))
+        parent_tables = _read_tables(_find_beside(path, str(parent)), (*children, path.resolve()))
         inherited = _merge(inherited, parent_tables)
     return _merge(inherited, tables)
+
+
+def _find_beside(regime: Path, name: str) -> Path:
+    """Look beside the regime, then in conf/: the copy in an installed package, or a checkout's."""
+    package = Path(__file__).resolve().parent
+    for folder in (regime.parent, package / "conf", package.parents[1] / "conf"):
+        if (folder / name).is_file():
+            return folder / name
+    raise InputError(f"'{name}' is neither beside it nor in conf/; check the name", regime)
 
 
 def _merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

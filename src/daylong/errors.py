@@ -14,3 +14,12 @@ class InputError(Exception):
     ) -> None:
         place = ":".join(str(part) for part in (path, line) if part is not None)
         super().__init__(f"{place}: {message}" if place else message)
+
+
+def describe(error: InputError | OSError | MemoryError) -> str:
+    """Return the message of an error that the user can mend."""
+    if isinstance(error, MemoryError):
+        return "out of memory; lower --nj, close other programs, or use a larger machine"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

@@ -47,16 +47,16 @@ def test_values_take_their_declared_types():
     [
         ({"inner": {"sise": 2}}, "unknown key 'inner.sise'; did you mean 'size'"),
         ({"inner": {"zzz": 2}}, "choose from: size"),
-        ({"inner": {"size": 2.5}}, "'inner.size' is 2.5; give a whole number"),
-        ({"inner": {"size": True}}, "give a whole number"),
+        ({"inner": {"size": 2.5}}, "'inner.size' is 2.5; expected int"),
+        ({"inner": {"size": True}}, "expected int, got bool"),
         ({"inner": {"size": 0}}, r"\[inner\] size is below 1"),
-        ({"inner": 3}, "give a table"),
-        ({"flag": "false"}, "give true or false"),
+        ({"inner": 3}, "expected object"),
+        ({"flag": "false"}, "expected bool"),
         ({"rate": float("nan")}, "give a number"),
         ({"kind": "diag"}, "did you mean 'diagonal'"),
         ({"threshold": "calibrate"}, "did you mean 'calibrated'"),
-        ({"names": "one"}, "give a list"),
-        ({"span": [1]}, "has 1 values; give 2"),
+        ({"names": "one"}, "expected array"),
+        ({"span": [1]}, "expected array of length 2"),
     ],
 )
 def test_faults_name_the_key_and_the_remedy(table, message):

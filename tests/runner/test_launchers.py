@@ -71,7 +71,7 @@ def test_interrupting_cancels_the_jobs(launch, tmp_path, number):
 
 def workers_in(out):
     listing = subprocess.run(["ps", "axww"], capture_output=True, text=True, check=True).stdout
-    return [line for line in listing.splitlines() if f"jobs.worker {out}" in line]
+    return [line for line in listing.splitlines() if f"runner.worker {out}" in line]
 
 
 def test_files_that_appear_late_are_waited_for(tmp_path):

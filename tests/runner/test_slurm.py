@@ -81,6 +81,6 @@ def test_the_standalone_launcher(slurm, root, tmp_path):
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 1
-    assert "job 8\n" in (tmp_path / "log" / "x.8.log").read_text()
+    assert (tmp_path / "log" / "x.8.log").read_text().endswith("\njob 8")
     assert "job 9 of sh failed with status 1" in done.stderr
     assert "job 8 of" not in done.stderr

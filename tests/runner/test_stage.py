@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,9 +9,9 @@ import pytest
 
 from daylong import __version__
 from daylong.errors import InputError
-from daylong.runner import final_path, iterate, provenance, scratch, stage, write_text
+from daylong.runner import final_path, iterate, provenance, scratch, stage, throwaway, write_text
 from daylong.runner.jobs import make_jobs
-from daylong.runner.stage import CHECK_ONLY
+from daylong.runner.stage import CHECKING
 
 CALLS = []
 
@@ -100,9 +101,10 @@ def test_the_earliest_outdated_stage_is_named(here):
         third(here / "2", here / "3")
 
 
-def test_checking_finds_a_changed_setting_and_does_nothing(here, monkeypatch):
+def test_checking_finds_a_changed_setting_and_does_nothing(here, request):
     run_all(here)
-    monkeypatch.setenv(CHECK_ONLY, "1")
+    token = CHECKING.set(True)
+    request.addfinalizer(lambda: CHECKING.reset(token))
     shutil.rmtree(here / "2")
     assert run_all(here) == []
     with pytest.raises(InputError, match="a setting has changed; rerun stage 1"):
@@ -228,3 +230,58 @@ def test_a_training_loop_that_was_overtaken_publishes_nothing(here):
     with pytest.raises(InputError, match="has ended"):
         train("old", overtaken)
     assert train("unused", interrupt).read_text() == "new"
+
+
+def test_a_redone_stage_keeps_what_the_user_edited(here, caplog):
+    for word, edit in (("a", "first edit"), ("b", "second edit")):
+        run_all(here, word)
+        (here / "2" / "text").write_text(edit)
+    run_all(here, "c")
+    assert (here / "2" / "text").read_text() == "cc"
+    kept = {path.name: path.read_text() for path in (here / "2" / ".backup").iterdir()}
+    assert kept == {"text": "first edit", "text.1": "second edit"}
+    assert f"is kept as {here}/2/.backup/text" in caplog.text
+    assert not (here / "1" / ".backup").exists()
+
+
+def test_a_users_file_is_kept_when_a_stage_takes_its_name(here):
+    anything(here / "in", here / "1", lambda: None)
+    (here / "1" / "text").write_text("mine")
+    run_all(here)
+    assert (here / "1" / ".backup" / "text").read_text() == "mine"
+
+
+def test_a_release_redoes_only_the_stages_whose_results_it_changed(here, monkeypatch):
+    run_all(here)
+    for module in ("stage", "updating"):
+        monkeypatch.setattr(sys.modules[f"daylong.runner.{module}"], "__version__", "10.0.0")
+    assert run_all(here) == []
+    stage(3, since="10.0.0")(third.__wrapped__)(here / "2", here / "3")
+    assert CALLS == [3]
+    assert provenance(here / "3")[-1]["version"] == "10.0.0"
+
+
+def test_a_new_key_outdates_nothing_until_it_is_set(here):
+    @dataclass(frozen=True)
+    class Later(Settings):
+        added: int = 0
+
+    first(here / "in", here / "1", Settings())
+    first(here / "in", here / "1", Later())
+    assert CALLS == [1]
+    first(here / "in", here / "1", Later(added=1))
+    first(here / "in", here / "1", Later())
+    assert CALLS == [1, 1, 1]
+
+
+def test_throwaway_work_is_not_synced_or_kept(here, monkeypatch):
+    synced = []
+    monkeypatch.setattr(os, "fsync", synced.append)
+    with throwaway(here / "work"):
+        first(here / "in", here / "work/1", Settings())
+        second(here / "work/1", here / "work/2")
+        assert synced == []
+        write_text(here / "result", (here / "work/2/text").read_text())
+    assert len(synced) == 1
+    assert (here / "result").read_text() == "aa"
+    assert not (here / "work").exists()

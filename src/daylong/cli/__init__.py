@@ -16,6 +16,7 @@ SUBCOMMANDS = {
     "page": "make a page on which to browse and hear a day",
     "sample": "pick clips to annotate, as pre-filled ELAN files",
     "enrol": "learn named people's voices from annotated turns",
+    "withdraw": "remove stretches from an output folder and all that was made from it",
     "name": "make a page on which to name each family's voices by ear",
     "adapt": "teach a model from a lab's own annotations",
     "estimate": "correct the counts with annotated clips, with intervals",

@@ -4,31 +4,24 @@ import dataclasses
 import difflib
 import hashlib
 import json
-import math
 from collections.abc import Iterable, Mapping
-from enum import Enum
+from enum import EnumType
+from functools import cache
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+import msgspec
 
 from daylong.errors import InputError
 
 T = TypeVar("T")
 
-_KINDS: dict[Any, str] = {
-    bool: "true or false",
-    int: "a whole number",
-    float: "a number",
-    str: "text in quotes",
-    Path: "a path in quotes",
-    tuple: "a list in square brackets",
-    dict: "a table",
-}
+_field_types = cache(get_type_hints)
 
 
 def from_table(kind: type[T], table: Mapping[str, Any], name: str = "") -> T:
     """Build the dataclass `kind`. Raises ValueError, naming the key, for any fault."""
-    types = get_type_hints(kind)
+    types = _field_types(kind)
     prefix = f"{name}." if name else ""
     for key in table.keys() - types.keys():
         raise ValueError(f"unknown key '{prefix}{key}'; {suggest(key, types)}")
@@ -81,44 +74,23 @@ def _kaldi_value(text: str) -> Any:
 
 
 def _convert(value: Any, kind: Any, key: str) -> Any:
-    origin, args = get_origin(kind) or kind, get_args(kind)
-    if kind is Any:
-        return value
-    if origin in (Union, UnionType):
-        return None if value is None and NoneType in args else _convert_either(value, args, key)
-    if origin is Literal:
-        return _choose(value, {choice: choice for choice in args}, key)
-    if issubclass(origin, Enum):
-        return _choose(value, {member.value: member for member in origin}, key)
-    if dataclasses.is_dataclass(origin) and isinstance(value, dict):
-        return from_table(kind, value, key)
-    if origin in (dict, Mapping) and isinstance(value, dict):
-        return {name: _convert(item, args[1], f"{key}.{name}") for name, item in value.items()}
-    if origin is tuple and isinstance(value, list):
-        kinds = args[:1] * len(value) if args[-1] is Ellipsis else args
-        if len(kinds) != len(value):
-            raise ValueError(f"'{key}' has {len(value)} values; give {len(kinds)}")
-        return tuple(_convert(*pair, key) for pair in zip(value, kinds, strict=True))
-    if kind is Path and isinstance(value, str):
-        return Path(value).expanduser()
-    if kind is float and type(value) in (int, float) and not math.isnan(value):
-        return float(value)
-    if kind is not float and type(value) is kind:
-        return value
-    raise ValueError(f"'{key}' is {value!r}; give {_KINDS.get(origin, 'a table')}")
+    """Go down into tables here, so that unknown keys are caught; leave the values to msgspec."""
+    if isinstance(value, dict) and dataclasses.is_dataclass(kind):
+        return from_table(kind, value, key)  # type: ignore[arg-type]
+    if isinstance(value, dict) and get_origin(kind) in (dict, Mapping):
+        item_kind = get_args(kind)[1]
+        return {name: _convert(item, item_kind, f"{key}.{name}") for name, item in value.items()}
+    if value != value:
+        raise ValueError(f"'{key}' is nan; give a number")
+    try:
+        return msgspec.convert(value, kind, dec_hook=lambda _, text: Path(text).expanduser())
+    except msgspec.ValidationError as error:
+        choices = _choices(kind) if isinstance(value, str) else []
+        remedy = suggest(value, choices) if choices else str(error).lower().replace("`", "")
+        raise ValueError(f"'{key}' is {value!r}; {remedy}") from None
 
 
-def _convert_either(value: Any, kinds: tuple[Any, ...], key: str) -> Any:
-    faults = []
-    for kind in (kind for kind in kinds if kind is not NoneType):
-        try:
-            return _convert(value, kind, key)
-        except ValueError as fault:
-            faults.append(fault)
-    raise faults[-1]
-
-
-def _choose(value: Any, choices: Mapping[Any, Any], key: str) -> Any:
-    if isinstance(value, str | int) and value in choices:
-        return choices[value]
-    raise ValueError(f"'{key}' is {value!r}; {suggest(str(value), map(str, choices))}")
+def _choices(kind: Any) -> list[str]:
+    if get_origin(kind) is Literal or isinstance(kind, EnumType):
+        return [str(choice) for choice in get_args(kind) or kind]
+    return [choice for part in get_args(kind) for choice in _choices(part)]

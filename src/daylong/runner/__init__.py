@@ -1,4 +1,4 @@
-"""What every stage is written on: records, locks, atomic writes, blocks and progress.
+"""What every stage is written on: records, locks, atomic writes, blocks, jobs and progress.
 
     @stage(3, data=2)                # stage 3; its argument `data` comes from stage 2
     def make_features(data: Path, out: Path, settings: Mfcc, jobs: Jobs) -> None:
@@ -16,7 +16,7 @@ A stage owns its directory, in which `stage.json`, `log/`, `blocks/` and `tmp/` 
 """
 
 from daylong.runner.blocks import Jobs, final_path, group_blocks, job_threads
-from daylong.runner.files import atomic, write_text
+from daylong.runner.files import atomic, throwaway, write_text
 from daylong.runner.passes import Pass, iterate
 from daylong.runner.progress import progress
 from daylong.runner.records import provenance
@@ -34,5 +34,6 @@ __all__ = [
     "provenance",
     "scratch",
     "stage",
+    "throwaway",
     "write_text",
 ]

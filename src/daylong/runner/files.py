@@ -15,6 +15,27 @@ PARTIAL_PATTERN = ".*.partial"
 
 # Told of each file before it is written, so that even a killed stage knows which are its own.
 CLAIM: ContextVar[Callable[[Path], None] | None] = ContextVar("claim", default=None)
+_THROWAWAY: ContextVar[Path | None] = ContextVar("throwaway", default=None)
+
+
+@contextmanager
+def throwaway(folder: Path) -> Iterator[None]:
+    """Use a folder for work that is quicker to redo than to make safe, and remove it afterwards.
+
+    Its files are not synced to the disk, and its stages keep no records.
+    """
+    remove(folder)
+    token = _THROWAWAY.set(folder.resolve())
+    try:
+        yield
+    finally:
+        _THROWAWAY.reset(token)
+        remove(folder)
+
+
+def is_throwaway(path: Path) -> bool:
+    folder = _THROWAWAY.get()
+    return folder is not None and path.resolve().is_relative_to(folder)
 
 
 @contextmanager
@@ -58,8 +79,9 @@ def write_text(path: Path, text: str) -> None:
 
 def publish(draft: Path, path: Path) -> None:
     """Give a finished file its name, once its bytes are on the disk."""
-    with draft.open("rb+") as stream:
-        os.fsync(stream.fileno())
+    if not is_throwaway(path):
+        with draft.open("rb+") as stream:
+            os.fsync(stream.fileno())
     draft.replace(path)
 
 

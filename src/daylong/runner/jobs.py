@@ -15,6 +15,7 @@ from daylong.runner.blocks import Block
 from daylong.runner.files import remove
 from daylong.runner.launchers.array import Array
 from daylong.runner.launchers.choice import Choice, choose_launcher
+from daylong.runner.status import read_status
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +98,6 @@ class Runner:
             for file, took in shards.make_blocks(task, share.items(), permit, self.choice.threads):
                 print(shards.BLOCK_LINE.format(file, took), file=stream)
                 on_block(file)
-            print(shards.FINISHED, file=stream)
 
     def _launch(
         self,
@@ -123,27 +123,24 @@ class Runner:
             remove(drafts)  # This stops the jobs that a site's launcher leaves in its queue.
             raise
         tick()
-        logs = {number: array.read_log(number) for number in array.numbers}
-        for lines in logs.values():
-            for warning in _logged("WARNING", lines):
+        statuses = {n: read_status(shards.task_file(drafts, n)) for n in array.numbers}
+        for status in statuses.values():
+            for warning in status.warnings:
                 log.warning("%s", warning)
-        unfinished = {n for n in owners.values() if shards.FINISHED not in logs[n]}
+        for number, status in statuses.items():
+            if status.fault:
+                raise InputError(f"{status.fault} (job {number}, {array.log(str(number))})")
+        unfinished = {number for number in owners.values() if not statuses[number].finished}
         _report(array, {number: reasons[number] for number in unfinished & reasons.keys()})
         late = shards.wait_for(drafts.parent / file for file in owners)
         _report(array, {owners[path.name]: "ended, but its files never came" for path in late})
 
 
-def _logged(level: str, lines: list[str]) -> list[str]:
-    return [line.removeprefix(f"{level}: ") for line in lines if line.startswith(f"{level}: ")]
-
-
 def _report(array: Array, failed: dict[int, str]) -> None:
-    """Fail with the first failed job, if there is one. A fault in the input needs only its line."""
+    """Fail with the first failed job, if there is one."""
     if not failed:
         return
     first, *others = sorted(failed)
-    if errors := _logged("ERROR", array.read_log(first)):
-        raise InputError(f"{errors[-1]} (job {first}, {array.log(str(first))})")
     last_lines, advice = array.failure(first, failed[first])
     log.error("%s", last_lines)
     if others:

@@ -15,7 +15,7 @@ from daylong.runner.fingerprints import RECORD, fingerprint
 class Record:
     """Holds no dates, so that redoing a stage does not outdate the stages after it."""
 
-    stage: int
+    stage: int = field(compare=False)
     function: str
     version: str
     directory: str
@@ -23,6 +23,7 @@ class Record:
     inputs: dict[str, str]  # path: fingerprint
     finished: bool = field(default=False, compare=False)
     outputs: list[str] = field(default_factory=list, compare=False)
+    fingerprints: dict[str, str] = field(default_factory=dict, compare=False)  # of the outputs
     block_bytes: int = field(default=0, compare=False)
 
 
@@ -39,8 +40,7 @@ def read_record(directory: Path) -> Record | None:
 
 
 def write_record(directory: Path, record: Record) -> None:
-    indent = 1 if record.finished else None  # Indenting is slow, and drafts are written often.
-    write_text(directory / RECORD, json.dumps(vars(record), indent=indent) + "\n")
+    write_text(directory / RECORD, json.dumps(vars(record), indent=1) + "\n")
 
 
 def change(old: Record, new: Record) -> str:

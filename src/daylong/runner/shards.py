@@ -22,10 +22,7 @@ from daylong.runner.launchers.array import polls
 # NFS clients believe for up to a minute that a file is missing (acdirmax in nfs(5)).
 LATE_FILE_SECONDS = 70.0
 
-# A job tells the run that started it of warnings, errors and success through its log.
-LOG_FORMAT = "%(levelname)s: %(message)s"
 BLOCK_LINE = "{} took {:.1f} s"
-FINISHED = "Every block is done."
 
 Task = Callable[[], Callable[[Any, Path], None]]
 

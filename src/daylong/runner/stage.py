@@ -3,31 +3,34 @@
 import dataclasses
 import inspect
 import json
-import os
+import re
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec
 
 from daylong import __version__
 from daylong.errors import InputError
+from daylong.runner.files import is_throwaway
 from daylong.runner.fingerprints import fingerprint
 from daylong.runner.records import Record, change, read_record
 from daylong.runner.updating import update
 
 Arguments = ParamSpec("Arguments")
 
-# Set for the stages that `--stage` passes over: they only say whether they are outdated.
-CHECK_ONLY = "DAYLONG_CHECK_ONLY"
+# Set by `--check`: stages then compute nothing, and fail if they are outdated.
+CHECKING = ContextVar("checking", default=False)
 
 
 def stage(
-    number: int, **makers: int
+    number: int, *, since: str = "0.1.0", **makers: int
 ) -> Callable[[Callable[Arguments, None]], Callable[Arguments, None]]:
     """Run the function only if its directory `out` is not up to date.
 
     Every `Path` among its other arguments, however deeply held, is an input, and everything else
     but `jobs` is a setting. `makers` gives the number of the stage that makes each input.
+    `since` is the release in which the stage's results last changed; older ones are redone.
     """
 
     def decorate(function: Callable[Arguments, None]) -> Callable[Arguments, None]:
@@ -37,16 +40,29 @@ def stage(
             call.apply_defaults()
             given = {k: v for k, v in call.arguments.items() if k not in ("out", "jobs")}
             out = Path(call.arguments["out"]).resolve()
-            checking = os.environ.get(CHECK_ONLY)
-            found = read_record(out) if checking else None
+            if is_throwaway(out):
+                out.mkdir(parents=True, exist_ok=True)
+                return function(*args, **kwargs)
+            found, checking = read_record(out), CHECKING.get()
             if checking and found is None:
-                return
-            settings, inputs = _describe(given, makers, found.inputs if found else {})
-            wanted = Record(number, function.__name__, __version__, str(out), settings, inputs)
-            if found is None:
-                update(wanted, lambda: function(*args, **kwargs))
-            elif found != wanted:
-                raise InputError(f"outdated, as {change(found, wanted)}; rerun stage {number}", out)
+                return None
+            description = _Description(found.inputs if found and checking else {})
+            stored = found.settings if found else {}
+            settings = {
+                name: description.plain(value, makers.get(name), stored.get(name))
+                for name, value in given.items()
+            }
+            version = found.version if found and _serves(found.version, since) else __version__
+            wanted = Record(
+                number, function.__name__, version, str(out), settings, description.inputs
+            )
+            if found and checking:
+                if found != wanted:
+                    raise InputError(
+                        f"outdated, as {change(found, wanted)}; rerun stage {number}", out
+                    )
+                return None
+            return update(wanted, lambda: function(*args, **kwargs))
 
         return run
 
@@ -60,27 +76,41 @@ def scratch(out: Path) -> Path:
     return folder
 
 
-def _describe(
-    given: dict[str, Any], makers: dict[str, int], may_be_deleted: dict[str, str]
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """Return the arguments as plain settings, and the fingerprints of the paths among them."""
-    inputs: dict[str, str] = {}
+def _serves(version: str, since: str) -> bool:
+    """Say whether the results of that release are those that this one would make."""
+    oldest, own, newest = (re.findall(r"\d+", text) for text in (since, version, __version__))
+    return [*map(int, oldest)] <= [*map(int, own)] <= [*map(int, newest)]
 
-    def plain(value: Any, maker: int | None) -> Any:
+
+class _Description:
+    """Turns arguments into plain settings, and collects the fingerprints of their paths."""
+
+    def __init__(self, may_be_deleted: dict[str, str]) -> None:
+        self.inputs: dict[str, str] = {}
+        self._may_be_deleted = may_be_deleted
+
+    def plain(self, value: Any, maker: int | None, stored: Any = None) -> Any:
+        """`stored` is the same setting in the directory's present record."""
         if isinstance(value, Path):
-            name = str(value.resolve())
-            if not value.exists() and name not in may_be_deleted:
-                remedy = "check the path" if maker is None else f"run stage {maker} first"
-                raise InputError(f"not found; {remedy}", value)
-            inputs[name] = fingerprint(value) if value.exists() else may_be_deleted[name]
-            return f"input {list(inputs).index(name) + 1}"
+            return self._input(value, maker)
+        stored = stored if isinstance(stored, dict) else {}
         if dataclasses.is_dataclass(value):
-            value = {f.name: getattr(value, f.name) for f in dataclasses.fields(value)}
+            # A key that a later release added changes nothing while it has its default.
+            value = {
+                field.name: getattr(value, field.name)
+                for field in dataclasses.fields(value)
+                if not stored or field.name in stored or getattr(value, field.name) != field.default
+            }
         if isinstance(value, Mapping):
-            return {str(key): plain(item, maker) for key, item in value.items()}
+            return {str(k): self.plain(v, maker, stored.get(k)) for k, v in value.items()}
         if isinstance(value, list | tuple):
-            return [plain(item, maker) for item in value]
-        return value
+            return [self.plain(item, maker) for item in value]
+        return json.loads(json.dumps(value))
 
-    settings = {name: plain(value, makers.get(name)) for name, value in given.items()}
-    return json.loads(json.dumps(settings)), inputs
+    def _input(self, path: Path, maker: int | None) -> str:
+        name = str(path.resolve())
+        if not path.exists() and name not in self._may_be_deleted:
+            remedy = "check the path" if maker is None else f"run stage {maker} first"
+            raise InputError(f"not found; {remedy}", path)
+        self.inputs[name] = fingerprint(path) if path.exists() else self._may_be_deleted[name]
+        return f"input {list(self.inputs).index(name) + 1}"

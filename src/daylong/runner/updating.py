@@ -1,16 +1,22 @@
 """Bringing a stage's directory up to date, without touching what the stage did not make."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
+from daylong import __version__
 from daylong.errors import InputError
 from daylong.runner.files import CLAIM, PARTIAL_PATTERN, remove
 from daylong.runner.fingerprints import RECORD, WORK_FOLDERS, fingerprint
 from daylong.runner.records import Record, change, check_current, read_record, write_record
+
+BACKUP = ".backup"
+_CLAIMED = "tmp/claimed"  # lists what an unfinished run has written, a name on each line
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +34,8 @@ def update(record: Record, compute: Callable[[], None]) -> None:
         else:
             if old is not None:
                 _clear(out, old, record)
+            if old != record:
+                record.version = __version__
             write_record(out, record)
             copy_context().run(_compute, out, record, compute)
             _finish(out, record)
@@ -77,14 +85,32 @@ def _block_bytes(out: Path) -> int:
 
 def _clear(out: Path, old: Record, new: Record) -> None:
     """Remove the last run's results, and its blocks unless this run can carry on from them."""
-    stale = [*old.outputs]
+    stale = [*old.outputs, *_claimed(out)]
     if old != new:
         log.info("%s is redone, as %s", out, change(old, new))
+    for name in old.outputs:
+        if old.finished and (out / name).exists() and _is_edited(out, name, old):
+            _back_up(out, name)
     if old != new or old.finished:
         _disown(out, old)
         stale += WORK_FOLDERS
-    for path in (*(out / name for name in stale), *out.glob(PARTIAL_PATTERN)):
+    for path in (*(out / name for name in stale), out / _CLAIMED, *out.glob(PARTIAL_PATTERN)):
         remove(path)
+
+
+def _is_edited(out: Path, name: str, record: Record) -> bool:
+    if name in record.fingerprints:
+        return fingerprint(out / name) != record.fingerprints[name]
+    # A record of 0.1.0 has no fingerprints, but was the last file that its stage wrote.
+    newest = max(path.stat().st_mtime for path in (out / name, *(out / name).rglob("*")))
+    return newest > (out / RECORD).stat().st_mtime
+
+
+def _back_up(out: Path, name: str) -> None:
+    (out / BACKUP).mkdir(exist_ok=True)
+    places = (out / BACKUP / (f"{name}.{number}" if number else name) for number in count())
+    kept = (out / name).rename(next(place for place in places if not place.exists()))
+    log.warning("%s was edited, and is kept as %s", out / name, kept)
 
 
 def _disown(out: Path, record: Record) -> None:
@@ -92,17 +118,27 @@ def _disown(out: Path, record: Record) -> None:
     write_record(out, replace(record, finished=False, function=""))
 
 
+def _claimed(out: Path) -> list[str]:
+    path = out / _CLAIMED
+    return [os.fsdecode(name) for name in path.read_bytes().splitlines()] if path.exists() else []
+
+
 def _compute(out: Path, record: Record, compute: Callable[[], None]) -> None:
     """Call `compute`, and list in the record what it writes with `atomic`."""
 
     def claim(path: Path) -> None:
         folder = path.parent.resolve()
-        if folder.is_relative_to(out):
-            name = (folder / path.name).relative_to(out).parts[0]
-            is_ours = folder == out or name not in before
-            if is_ours and name not in (RECORD, *WORK_FOLDERS, *record.outputs):
-                record.outputs.append(name)
-                write_record(out, record)
+        if not folder.is_relative_to(out):
+            return
+        name = (folder / path.name).relative_to(out).parts[0]
+        if name in (RECORD, *WORK_FOLDERS, *record.outputs) or (folder != out and name in before):
+            return
+        if name in before:
+            _back_up(out, name)
+        record.outputs.append(name)
+        (out / _CLAIMED).parent.mkdir(exist_ok=True)
+        with (out / _CLAIMED).open("ab") as claimed:
+            claimed.write(os.fsencode(name) + b"\n")
 
     before = {path.name for path in out.iterdir()}
     CLAIM.set(claim)
@@ -115,6 +151,6 @@ def _finish(out: Path, record: Record) -> None:
             _disown(out, record)
             raise InputError(f"changed while stage {record.stage} read it; rerun the stage", name)
     outputs = sorted(name for name in record.outputs if (out / name).exists())
-    write_record(
-        out, replace(record, finished=True, outputs=outputs, block_bytes=_block_bytes(out))
-    )
+    record.fingerprints = {name: fingerprint(out / name) for name in outputs}
+    record.finished, record.outputs, record.block_bytes = True, outputs, _block_bytes(out)
+    write_record(out, record)

@@ -5,17 +5,10 @@ import os
 import sys
 from pathlib import Path
 
-from daylong.errors import InputError
+from daylong.errors import InputError, describe
 from daylong.runner.codec import decode
-from daylong.runner.shards import (
-    BLOCK_LINE,
-    FINISHED,
-    LOG_FORMAT,
-    make_blocks,
-    read_task,
-    task_file,
-    wait_for,
-)
+from daylong.runner.shards import BLOCK_LINE, make_blocks, read_task, task_file, wait_for
+from daylong.runner.status import report
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -41,15 +34,30 @@ def run_job(path: Path) -> None:
         print(BLOCK_LINE.format(name, seconds), file=sys.stderr)
 
 
+class _WarningReporter(logging.Handler):
+    def __init__(self, task: Path) -> None:
+        super().__init__(logging.WARNING)
+        self._task = task
+
+    def emit(self, record: logging.LogRecord) -> None:
+        report(self._task, "warning", record.getMessage())
+
+
+def main(drafts: str, number: str) -> None:
+    task = task_file(Path(drafts).absolute(), number)
+    logging.basicConfig(format="%(message)s")
+    log.setLevel(logging.INFO)
+    log.addHandler(_WarningReporter(task))
+    try:
+        run_job(task)
+    except InputError as error:
+        report(task, "fault", str(error))
+        sys.exit(str(error))
+    except (OSError, MemoryError) as error:
+        sys.exit(describe(error))
+    report(task, "finished")
+
+
 if __name__ == "__main__":
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    logging.basicConfig(format=LOG_FORMAT)
-    log.setLevel(logging.INFO)
-    try:
-        run_job(task_file(Path(sys.argv[1]), sys.argv[2]))
-    except InputError as error:
-        log.error("%s", " ".join(str(error).splitlines()))
-        sys.exit(1)
-    except OSError as error:
-        sys.exit(str(error))
-    print(FINISHED, file=sys.stderr)
+    main(*sys.argv[1:])

@@ -19,7 +19,7 @@ def test_round_trip(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [('{"format_version": 2}', "format 2"), ('{"format_ver', "damaged"), ("[]", "damaged")],
+    [('{"format_version": 9}', "format 9"), ('{"format_ver', "damaged"), ("[]", "damaged")],
 )
 def test_unreadable_descriptions(tmp_path, text, message):
     (tmp_path / "model.json").write_text(text)

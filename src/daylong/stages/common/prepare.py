@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -23,7 +22,7 @@ from daylong.formats.kaldi.datadir import Recording
 from daylong.formats.kaldi.side_files import write_columns
 from daylong.formats.settings import from_table, suggest
 from daylong.runner import Jobs, final_path, group_blocks, stage
-from daylong.runner.stage import CHECK_ONLY
+from daylong.runner.stage import CHECKING
 from daylong.turns import Span
 
 log = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ def prepare_corpus(config: Config, name: str, out: Path, jobs: Jobs) -> None:
     if name not in config.corpora:
         raise InputError(f"there is no [corpora.{name}]; {suggest(name, config.corpora)}")
     prepare_data(config.corpora[name], out, jobs)
-    if name in config.roles.test and not os.environ.get(CHECK_ONLY):
+    if name in config.roles.test and not CHECKING.get():
         others = (
             out.parent / other for other in config.roles.used if other not in config.roles.test
         )
@@ -56,7 +55,7 @@ def prepare_data(corpus: Corpus, out: Path, jobs: Jobs) -> None:
         name = out.name if corpus.prepare in FETCHED_IN_PARTS else corpus.prepare
         folder = out.parent / "downloads" / name
         corpus = replace(corpus, source=folder)
-        if not os.environ.get(CHECK_ONLY):
+        if not CHECKING.get():
             download_corpus(str(corpus.prepare), _options(corpus), folder)
     _prepare(corpus, out, jobs)
 
