@@ -18,7 +18,7 @@ from daylong.algorithms.ivector.ubm import UbmSettings
 from daylong.algorithms.ivector.windows import WindowSettings
 from daylong.algorithms.neural.agglomeration import SpeakerSettings
 from daylong.algorithms.neural.speech import SpeechSettings
-from daylong.algorithms.neural.xvectors import EmbeddingSettings
+from daylong.algorithms.neural.xvectors import LARGE, EmbeddingSettings
 from daylong.algorithms.report_settings import ReportSettings
 from daylong.algorithms.score_settings import ScoreSettings
 from daylong.algorithms.signal.features import MfccSettings
@@ -89,7 +89,7 @@ class Roles:
 class Config:
     """Each field is a key or a table of the TOML file."""
 
-    model: str | None = None  # a model directory, or "packaged": use it and train nothing
+    model: str | None = None  # a directory, "packaged" or "large": use it and train nothing
     corpora: dict[str, Corpus] = field(default_factory=dict)
     roles: Roles = field(default_factory=Roles)
     speech: SpeechSettings = field(default_factory=SpeechSettings)
@@ -129,7 +129,8 @@ def load_config(path: Path | None, model: str | Path | None = None) -> Config:
         tables["model"] = str(model)
     if "model" in tables:
         trained = read_model(find_model(str(tables["model"])))
-        tables = _merge(trained.defaults | trained.fixed, tables)
+        large = {"embedding": LARGE} if tables["model"] == "large" else {}
+        tables = _merge(trained.defaults | large | trained.fixed, tables)
         _refuse_changes(trained.fixed, tables, path)
     try:
         return from_table(Config, tables)

@@ -38,7 +38,7 @@ class Model(NamedTuple):
 
 def find_model(name: str | Path) -> Path:
     """Return the directory that a regime's `model` or the option --model names."""
-    return PACKAGED if str(name) == "packaged" else Path(name).expanduser()
+    return PACKAGED if str(name) in ("packaged", "large") else Path(name).expanduser()
 
 
 def write_model(
