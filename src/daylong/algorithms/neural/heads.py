@@ -1,0 +1,44 @@
+"""Small networks that correct the activity network's logits, from its inner features."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# Frames on either side whose answers a head sees, so that it can move boundaries and join turns.
+_NEIGHBOURS = np.array([-16, -8, -4, -2, 0, 2, 4, 8, 16])
+_ABSENT = -8.0  # the logit of an output that the network lacks
+
+
+class Head(NamedTuple):
+    """One hidden layer beside a linear path. What it gives is added to some of the logits."""
+
+    columns: np.ndarray  # (k,) the outputs that it corrects; those past the last are new
+    linear: np.ndarray  # (n_inputs, k)
+    bias: np.ndarray  # (k,)
+    hidden: np.ndarray  # (n_inputs, n_hidden)
+    hidden_bias: np.ndarray  # (n_hidden,)
+    readout: np.ndarray  # (n_hidden, k)
+
+    def correction(self, inputs: np.ndarray) -> np.ndarray:
+        units = np.maximum(inputs @ self.hidden + self.hidden_bias, 0)
+        return inputs @ self.linear + self.bias + units @ self.readout
+
+    def apply(self, features: np.ndarray, logits: np.ndarray) -> np.ndarray:
+        """Return corrected logits, (..., n_frames, n_outputs), with any new outputs last."""
+        corrected = widen(logits, self.columns.max() + 1)
+        corrected[..., self.columns] += self.correction(head_inputs(features, logits))
+        return corrected
+
+
+def head_inputs(features: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Return each frame's features, then the logits around it, squashed: (..., n_frames, n)."""
+    n_frames = logits.shape[-2]
+    around = (np.arange(n_frames)[:, None] + _NEIGHBOURS).clip(0, n_frames - 1)
+    answers = np.tanh(logits / 4)[..., around, :]
+    return np.concatenate([features, answers.reshape(*logits.shape[:-1], -1)], -1)
+
+
+def widen(logits: np.ndarray, n_outputs: int) -> np.ndarray:
+    """Return a copy with at least `n_outputs` columns. The added ones say no."""
+    added = np.full((*logits.shape[:-1], max(n_outputs - logits.shape[-1], 0)), _ABSENT)
+    return np.concatenate([logits, added], -1, dtype=np.float32)
