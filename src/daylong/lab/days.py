@@ -4,7 +4,7 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from daylong.errors import InputError
 from daylong.turns import Span, Turn, crop, intersect, shift, union
@@ -34,6 +34,12 @@ class Labelled(NamedTuple):
     excluded: Sequence[Span] = ()
     pauses: Sequence[tuple[float, float]] = ()  # where the recorder stopped, and for how long
     learnt_from: Sequence[Span] = ()  # the stretches on which its model was adapted
+    stretches: list[Span] | None = None  # those annotated or asked for; None is the whole
+    sampling: Mapping[Span, str] = {}
+    weights: Mapping[Span, float] = {}
+    content: str = ""  # a digest of the audio, which outlasts a new name
+    system: Mapping[str, Any] = {}  # the version, model and settings that made the turns
+    signs: Mapping[str, float] = {}  # of the audio's quality
     begin: float = 0.0  # after a pause, a part of a `Day` runs from here to `duration`
 
     def inside(self, spans: Sequence[Span]) -> "Labelled":
