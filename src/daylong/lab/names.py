@@ -1,0 +1,214 @@
+"""The names that someone gave to voices by ear, on the pages of `daylong name`.
+
+Labels may be renumbered by a later run, so a file of names knows each voice by its marks: a few of
+its clear turns. A name goes to whichever label now speaks in them.
+"""
+
+import json
+import logging
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from daylong.errors import InputError
+from daylong.formats.annotations import Annotation, Annotations
+from daylong.formats.annotations.speakers import declared_type, is_electronic
+from daylong.formats.text import checked_span, one_word, read_text, some
+from daylong.lab.days import Labelled
+from daylong.turns import (
+    ELECTRONIC_SPEAKER,
+    Sound,
+    Turn,
+    VoiceType,
+    crop,
+    in_order,
+    merge_turns,
+    parts_inside,
+    total_duration,
+)
+
+FORMAT_VERSION = 1
+SUFFIX = ".names.json"
+
+_SAVED_FILES = "*.names*.json"  # a browser saves the second as `ana.names (1).json`
+_NUMBERED_LABEL = re.compile(r"(FA|MA|UC|FC|MC|UA)\d+")
+_MAJORITY = 2 / 3  # of a label's marks, for it to take their name
+_LEAST_KEPT = 0.8  # of the named speech, below which the turns are not those that were named
+
+log = logging.getLogger(__name__)
+
+
+class Identity(NamedTuple):
+    name: str
+    voice_type: VoiceType | None
+
+
+class Mark(NamedTuple):
+    start: float
+    end: float
+    identity: Identity | None  # None for a voice that was left unnamed
+    weight: float  # seconds of the voice's speech that each second of the mark stands for
+
+
+def is_names(path: Path) -> bool:
+    """Say whether a path is a file of names or a folder of them, rather than other annotations."""
+    return any(path.glob(_SAVED_FILES)) if path.is_dir() else path.suffix.lower() == ".json"
+
+
+def read_marks(path: Path) -> dict[str, list[Mark]]:
+    """Return each recording's marks. Of several files for a recording, the last saved counts."""
+    paths = sorted(path.glob(_SAVED_FILES)) if path.is_dir() else [path]
+    if not paths:
+        raise InputError(f"holds no *{SUFFIX}; save them from the pages of `daylong name`", path)
+    files = sorted(map(_read_file, paths), key=lambda file: file[0])
+    return {recording: own for _, marks in files for recording, own in marks.items()}
+
+
+def names_as_annotations(path: Path) -> Annotations:
+    """Return the named voices' marks as turns, from which to enrol them."""
+    annotations = {}
+    for recording, marks in read_marks(path).items():
+        turns = [Turn(mark.start, mark.end, *mark.identity) for mark in marks if mark.identity]
+        people, electronic = _split_electronic(in_order(turns))
+        annotations[recording] = Annotation(people, electronic=electronic, source=path)
+    return annotations
+
+
+def apply_names(recordings: Sequence[Labelled], path: Path) -> list[Labelled]:
+    """Return the recordings with their voices named, merged or made electronic.
+
+    Recordings that were diarized together share their labels, and so the names. Pass them before
+    they are narrowed to clips or hours, which would hide the marks.
+    """
+    marks = read_marks(path)
+    if not any(own.name in marks for own in recordings):
+        raise InputError("names no voice of these recordings; check the path", path)
+    named = {}
+    for group in label_groups(recordings):
+        if any(own.name in marks for own in group):
+            identities = _checked(group, marks, path)
+            named |= {own.name: _renamed(own, identities) for own in group}
+    if others := [own.name for own in recordings if own.name not in named]:
+        log.warning("%s: names nobody in %s", path, some(others))
+    return [named.get(own.name, own) for own in recordings]
+
+
+def label_groups(recordings: Iterable[Labelled]) -> list[list[Labelled]]:
+    """Return the sets of recordings within which one label is one voice."""
+    groups = defaultdict(list)
+    for own in recordings:
+        groups[own.labels, "" if own.labels else own.name].append(own)
+    return list(groups.values())
+
+
+def identify(
+    group: Sequence[Labelled], marks: dict[str, list[Mark]]
+) -> tuple[dict[str, Identity], float]:
+    """Return who each label is, where its marks agree, and the people's speech that so agrees."""
+    votes: dict[str, dict[Identity | None, float]] = defaultdict(lambda: defaultdict(float))
+    for own in group:
+        own_marks = marks.get(own.name, [])
+        spoken = crop(own.turns, [mark[:2] for mark in own_marks])
+        for start, end, identity, weight in own_marks:
+            for turn in spoken:
+                if (shared := min(end, turn.end) - max(start, turn.start)) > 0:
+                    votes[turn.speaker][identity] += weight * shared
+    identities, kept = {}, 0.0
+    for label, tally in votes.items():
+        winner = max(tally, key=tally.__getitem__)
+        if winner and tally[winner] >= _MAJORITY * sum(tally.values()):
+            identities[label] = winner
+            kept += 0 if is_electronic(winner.name) else tally[winner]
+    return identities, kept
+
+
+def _read_file(path: Path) -> tuple[str, dict[str, list[Mark]]]:
+    """Return when a file was saved, and its marks."""
+    try:
+        content = json.loads(read_text(path))
+        if content["format_version"] > FORMAT_VERSION:
+            raise InputError("was written by a later daylong; upgrade", path)
+        return str(content["saved"]), _marks(content["voices"])
+    except (ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
+        message = f"is not a file of names ({error}); save one from a page of `daylong name`"
+        raise InputError(message, path) from None
+
+
+def _marks(voices: list[dict[str, Any]]) -> dict[str, list[Mark]]:
+    marks, identities = defaultdict(list), dict[str, Identity]()
+    for voice in voices:
+        if name := one_word(voice["name"] or ""):
+            name = "KCHI" if name == "CHI" else name
+            chosen = VoiceType(voice["voice_type"]) if voice["voice_type"] else None
+            identities.setdefault(name, Identity(name, declared_type(name) or chosen))
+        seconds = sum(end - start for _, start, end in voice["marks"])
+        for recording, start, end in voice["marks"]:
+            weight = voice["speech_s"] / seconds
+            marks[recording].append(Mark(*checked_span(start, end), identities.get(name), weight))
+    return marks
+
+
+def _checked(
+    group: Sequence[Labelled], marks: dict[str, list[Mark]], path: Path
+) -> dict[str, Identity]:
+    """Return the identity of each label that changes, or stop if the names no longer fit."""
+    identities, kept = identify(group, marks)
+    given: dict[str, float] = defaultdict(float)
+    for own in group:
+        for start, end, identity, weight in marks.get(own.name, []):
+            if identity and not is_electronic(identity.name):
+                seconds = total_duration(parts_inside((start, end), own.covered))
+                given[identity.name] += weight * seconds
+    where = some([own.name for own in group], limit=3)
+    if kept < _LEAST_KEPT * sum(given.values()):
+        raise InputError(
+            f"the voices of {where} are no longer those that were named; run `daylong name` again",
+            path,
+        )
+    names = {identity.name for identity in identities.values()}
+    if lost := given.keys() - names:
+        log.warning("%s: no voice of %s is %s any more", path, where, some(sorted(lost)))
+    labels = {turn.speaker for own in group for turn in own.turns}
+    return identities | _moved_aside(labels - identities.keys(), names)
+
+
+def _moved_aside(unnamed: Collection[str], names: Collection[str]) -> dict[str, Identity]:
+    """Renumber an unnamed `FA2` if another voice was named `FA2`, lest the two be merged."""
+    moved, taken = {}, {*unnamed, *names}
+    for label in sorted(unnamed):
+        if label in names and (parts := _NUMBERED_LABEL.fullmatch(label)):
+            free = next(name for n in count(1) if (name := f"{parts[1]}{n}") not in taken)
+            moved[label] = Identity(free, declared_type(free))
+            taken.add(free)
+    return moved
+
+
+def _renamed(recording: Labelled, identities: dict[str, Identity]) -> Labelled:
+    turns = [
+        turn._replace(speaker=new.name, voice_type=new.voice_type or turn.voice_type)
+        if (new := identities.get(turn.speaker))
+        else turn
+        for turn in recording.turns
+    ]
+    # Two labels of one person may touch or overlap, which one person's turns cannot.
+    pairs = {(new.speaker, old.speaker) for new, old in zip(turns, recording.turns, strict=True)}
+    labels = Counter(name for name, _ in pairs)
+    joined = merge_turns(turn for turn in turns if labels[turn.speaker] > 1)
+    turns = [*joined, *(turn for turn in turns if labels[turn.speaker] == 1)]
+    people, electronic = _split_electronic(in_order(turns))
+    if not electronic:
+        return recording._replace(turns=people)
+    electronic = merge_turns([*recording.electronic, *electronic])
+    return recording._replace(turns=people, electronic=electronic)
+
+
+def _split_electronic(turns: Sequence[Turn]) -> tuple[list[Turn], list[Turn]]:
+    nobody = {name for name in {turn.speaker for turn in turns} if is_electronic(name)}
+    return [turn for turn in turns if turn.speaker not in nobody], [
+        Turn(turn.start, turn.end, ELECTRONIC_SPEAKER, sound=Sound.ELECTRONIC)
+        for turn in turns
+        if turn.speaker in nobody
+    ]
