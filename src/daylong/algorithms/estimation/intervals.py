@@ -81,14 +81,14 @@ class Coefficient:
         self._contrast = contrast * np.where(self._sums(contrast) < -_TINY, -1, 1)[self._family]
         covariance = self._residual_covariance()
         left = np.diag(covariance)  # what the fit leaves of each family's variance
-        free = left > _TINY
+        free, self.freedom = left > _TINY, left.sum()
         self._scale = free / np.sqrt(np.maximum(left, _TINY))
 
         self.shares, self.df = np.full(len(left), np.nan), np.nan
         """The weight of each family's squared residual in the variance; the degrees of freedom."""
         if free.any():
-            own = shares * free / (1 + (_POOLED_DF / left.sum()) ** 2)
-            self.shares = own + (self.unit_variance - own.sum()) * left / left.sum()
+            own = shares * free / (1 + (_POOLED_DF / self.freedom) ** 2)
+            self.shares = own + (self.unit_variance - own.sum()) * left / self.freedom
             correlation = covariance * np.outer(self._scale, self._scale)
             self.df = self.unit_variance**2 / (self.shares @ correlation**2 @ self.shares)
 
