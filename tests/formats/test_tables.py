@@ -13,6 +13,8 @@ SAVED = {
     "clean": "child_id,age\nZoë,1.5\n".encode(),
     "excel": "sep=;\r\nChild ID;Age;\r\nZoë;1,5;\r\n;;\r\n".encode("utf-8-sig"),
     "unicode text": "child_id\tage\r\nZoë\t1.5".encode("utf-16"),
+    "windows": "child_id,age,note\nZoë,1.5,5 €".encode("cp1252"),
+    "latin-1": "child_id,age,note\nZoë,1.5,\x8d".encode("latin-1"),
     "totals": "child_id,age\nZoë,1.5\nTotal,1.5".encode(),
     "title": 'Ages, by child\r\r,AGE , "child_id" \r\r,"1,5", Zoë\r'.encode(),
 }
@@ -36,7 +38,6 @@ def test_tables_as_people_save_them(tmp_path, content):
         (b'id,age\n"a,1\nb,2', "t.csv:2: is not a table"),
         (b"id,age,Age\na,1,2", "t.csv:1: has two columns for age"),
         (b"id,years\na,1", "has no header with id, age"),
-        (b"id,age\nZo\xeb,1", "t.csv:2: is not UTF-8"),
     ],
 )
 def test_faults_name_their_line_and_cause(tmp_path, content, message):

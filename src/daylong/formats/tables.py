@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeVar
 
 from daylong.errors import InputError
 from daylong.formats.text import (
+    checked_time,
     parse_clock,
     parse_date,
     parse_number,
@@ -21,6 +22,7 @@ from daylong.formats.text import (
     plain_name,
     read_text,
 )
+from daylong.formats.workbooks import is_workbook, read_sheets
 from daylong.runner.files import write_text
 
 log = logging.getLogger(__name__)
@@ -31,14 +33,14 @@ SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 20
 # A spreadsheet runs a cell that starts like this, unless an apostrophe goes before it.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.I)
 _MISSING = {"", "NA", "N/A", "#N/A", "<NA>"}
 
 
 class Header(NamedTuple):
     line: int
-    separator: str
+    separator: str  # empty in a workbook
     columns: list[str]
     headings: list[str]  # the columns as the file spells them
 
@@ -67,11 +69,11 @@ class Row:
         return self._quantity(column, parse_number)
 
     def seconds(self, column: str) -> float:
-        return self._quantity(column, parse_seconds)
+        return self._quantity(column, lambda text: checked_time(parse_seconds(text)))
 
     def milliseconds(self, column: str) -> float:
         """Return, in seconds, a time that is written in milliseconds."""
-        return self._quantity(column, parse_number, whole=True) / 1000
+        return self._quantity(column, _from_milliseconds, whole=True)
 
     def date(self, column: str) -> datetime.date:
         return self.parse(column, parse_date)
@@ -93,7 +95,7 @@ class Row:
 
     def _quantity(self, column: str, parser: Callable[[str], float], whole: bool = False) -> float:
         """Refuse `1,200` where a thousands mark is at least as likely as a decimal one."""
-        grouped = _THOUSANDS.fullmatch(self[column])
+        grouped = self.header.separator and THOUSANDS.fullmatch(self[column])
         if grouped and (whole or grouped[1] == self.header.separator):
             problem = f"{self[column]!r} could be thousands or decimals; write no thousands mark"
             raise self.error(f"{self._heading(column)}: {problem}")
@@ -103,42 +105,71 @@ class Row:
         return dict(zip(self.header.columns, self.header.headings, strict=True)).get(column, column)
 
 
+class Sheet:
+    """The cells of a text file, whose separator is not known yet, or of one sheet of a workbook."""
+
+    def __init__(self, path: Path, content: str | list[list[str]]) -> None:
+        self.path, self._content = path, content
+        self.separators = list(SEPARATORS) if isinstance(content, str) else [""]
+
+    def rows(self, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+        """Yield the line number and the cells of each row that is not empty."""
+        if isinstance(self._content, str):
+            return split_rows(self._content, self.path, separator, strict)
+        return ((line, cells) for line, cells in enumerate(self._content, start=1) if any(cells))
+
+    def header(
+        self, fits: Callable[[set[str]], bool], aliases: Mapping[str, str] | None = None
+    ) -> Header | None:
+        """Return the first row whose columns fit, under the separator that gives it most."""
+        candidates = []
+        for separator in self.separators:
+            # Strict parsing waits until the separator is known: a wrong one misplaces quotes.
+            for line, cells in islice(self.rows(separator, strict=False), _MAX_TITLE_ROWS):
+                columns = [(aliases or {}).get(name, name) for name in map(column_name, cells)]
+                if fits(set(columns)):
+                    candidates.append(Header(line, separator, columns, cells))
+                    break
+        return max(candidates, key=lambda candidate: len(candidate.columns), default=None)
+
+    def below(self, header: Header) -> list[Row]:
+        for name in filter(None, header.columns):
+            if header.columns.count(name) > 1:
+                raise InputError(f"has two columns for {name}; rename one", self.path, header.line)
+        rows = [row for row in self.rows(header.separator) if row[0] > header.line]
+        if rows and _TOTAL.fullmatch(rows[-1][1][0]):
+            log.warning("%s:%d: left out as a row of totals", self.path, rows.pop()[0])
+        return [_row(header, cells, self.path, line) for line, cells in rows]
+
+
+def open_sheets(path: Path) -> list[Sheet]:
+    if is_workbook(path):
+        return [Sheet(path, rows) for rows in read_sheets(path)]
+    return [Sheet(path, read_text(path))]
+
+
 def read_table(
     path: Path, required: Sequence[str], aliases: Mapping[str, str] | None = None
 ) -> list[Row]:
     """Return the filled rows below the first row that names all the required columns.
 
     Columns are known in lower case with underscores; `aliases` maps other names to those.
+    A workbook gives the rows of every sheet that has such a header.
     """
-    rows = find_table(read_text(path), path, required, aliases)
+    rows = find_table(path, set(required).issubset, aliases)
     if rows is None:
         raise InputError(f"has no header with {', '.join(required)}; name those columns", path)
     return rows
 
 
 def find_table(
-    text: str, path: Path, required: Sequence[str], aliases: Mapping[str, str] | None = None
+    path: Path, fits: Callable[[set[str]], bool], aliases: Mapping[str, str] | None = None
 ) -> list[Row] | None:
-    """Do the work of `read_table`, returning None if the text has no such header."""
-    aliases = aliases or {}
-    candidates = []
-    for separator in SEPARATORS:
-        # Strict parsing waits until the separator is known: a wrong one misplaces quotes.
-        for line, cells in islice(split_rows(text, path, separator, False), _MAX_TITLE_ROWS):
-            columns = [aliases.get(name, name) for name in map(column_name, cells)]
-            if set(required) <= set(columns):
-                candidates.append(Header(line, separator, columns, cells))
-                break
-    if not candidates:
-        return None
-    header = max(candidates, key=lambda candidate: len(candidate.columns))
-    for name in filter(None, header.columns):
-        if header.columns.count(name) > 1:
-            raise InputError(f"has two columns for {name}; rename one", path, header.line)
-    rows = [row for row in split_rows(text, path, header.separator) if row[0] > header.line]
-    if rows and _TOTAL.fullmatch(rows[-1][1][0]):
-        log.warning("%s:%d: left out as a row of totals", path, rows.pop()[0])
-    return [_row(header, cells, path, line) for line, cells in rows]
+    """Do the work of `read_table`, returning None if no row's columns fit."""
+    tables = [
+        sheet.below(own) for sheet in open_sheets(path) if (own := sheet.header(fits, aliases))
+    ]
+    return list(chain(*tables)) if tables else None
 
 
 def split_rows(
@@ -147,10 +178,12 @@ def split_rows(
     """Yield the first line number and the stripped cells of each row that is not empty."""
     lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+    line, has_guards = 1, "'" in text
     try:
         for raw in reader:
-            cells = [unguarded(cell.strip()) for cell in raw]
+            cells = list(map(str.strip, raw))
+            if has_guards:
+                cells = list(map(unguarded, cells))
             if any(cells):
                 yield line, cells
             line = reader.line_num + 1
@@ -198,6 +231,10 @@ def _row(header: Header, cells: list[str], path: Path, line: int) -> Row:
     return Row(
         dict(zip(header.columns, chain(cells, repeat("")), strict=False)), path, line, header
     )
+
+
+def _from_milliseconds(text: str) -> float:
+    return checked_time(parse_number(text) / 1000)
 
 
 def _guarded(cell: object) -> object:

@@ -7,11 +7,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import webencodings
-
 from daylong.errors import InputError
 from daylong.turns import Span
 
+# No recording is longer. A later time is a slip, or milliseconds taken for seconds.
+MAX_SECONDS = 10 * 86400
+_YEARS = range(1900, 2200)
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 _LINE_END = re.compile(r"\r\n?")
 _NOT_IN_IDS = re.compile(r"^[#;]|[\x00-\x1f\ud800-\udfff]")
 _MONTH_NAME_DATES = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
@@ -19,17 +21,18 @@ _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 
 
 def read_text(path: Path) -> str:
-    """Return the text of a UTF-8 or UTF-16 file, with `\\n` for every kind of line end."""
+    """Return a UTF-8, UTF-16, Windows-1252 or Latin-1 file's text, with `\\n` for line ends."""
     try:
-        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot be read ({error.strerror}); check the path", path) from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            'is not UTF-8 text; save it as UTF-8 (in Excel, "CSV UTF-8")', path, line
-        ) from None
-    return _LINE_END.sub("\n", text)
+    return _LINE_END.sub("\n", data.decode() if data.isascii() else _decoded(data))
+
+
+def _decoded(data: bytes) -> str:
+    from bs4 import UnicodeDammit  # slow to load, and ASCII does not need it
+
+    return UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
 
 
 def read_lines(path: Path, comments: tuple[str, ...] = ()) -> Iterator[tuple[int, str]]:
@@ -97,17 +100,29 @@ def parse_date(text: str) -> datetime.date:
     if len(readings) != 1:
         problem = "could be day first or month first" if readings else "is not a date"
         raise ValueError(f"{text!r} {problem}; write it as YYYY-MM-DD")
-    return readings.pop()
+    if (date := readings.pop()).year not in _YEARS:
+        raise ValueError(f"{text!r} is in the year {date.year}; correct it")
+    return date
 
 
 def parse_clock(text: str) -> datetime.time:
     """Return a time of day such as `9:00`, `21:30:05` or `9:30 PM`, or raise ValueError."""
-    for layout in ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p"):
+    compact = re.sub(r"\s|(?<=[ap])\.|(?<=m)\.$", "", text.lower())
+    for layout in ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I%p", "%I:%M%p", "%I:%M:%S%p"):
         try:
-            return datetime.datetime.strptime("".join(text.split()), layout).time()
+            return datetime.datetime.strptime(compact, layout).time()
         except ValueError:
             continue
     raise ValueError(f"{text!r} is not a time of day; write it as HH:MM")
+
+
+def checked_time(seconds: float) -> float:
+    if seconds > MAX_SECONDS:
+        raise ValueError(
+            f"{seconds:.0f} s is past the limit of {MAX_SECONDS // 86400} days; "
+            "write seconds, or name a table's columns start_ms and end_ms"
+        )
+    return seconds
 
 
 def checked_span(start: float, end: float) -> Span:
@@ -116,7 +131,7 @@ def checked_span(start: float, end: float) -> Span:
         raise ValueError(f"starts at {start:g} s, before the recording; correct the time")
     if end < start:
         raise ValueError(f"ends at {end:g} s, before its start at {start:g} s; correct the times")
-    return start, end
+    return start, checked_time(end)
 
 
 class located:

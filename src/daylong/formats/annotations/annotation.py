@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path, PureWindowsPath
 
+from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES
 from daylong.formats.text import to_id
 from daylong.turns import Span, Turn, crop, in_order, subtract, union
@@ -26,8 +27,14 @@ class Annotation:
     source: Path | None = None
     # False where the format has no recording ids, so that the id comes from a file name.
     named: bool = True
+    # The recording as the file spells it, which may be a path; empty if the file has no ids.
+    reference: str = ""
     # The labels that stand for people, where a format also has others; None if all do.
     people: set[str] | None = None
+    # Whether times were taken for seconds with nothing in the file to show that they are.
+    unit_is_assumed: bool = False
+    # The first fault in the lines of each label. It counts only if that label is used.
+    faults: dict[str, InputError] = field(default_factory=dict)
     # Electronic sound is nobody, and so is kept apart from `turns`.
     electronic: list[Turn] = field(default_factory=list)
     # Stretches that were withdrawn, sorted. Nothing in them is analysed, shown or played.

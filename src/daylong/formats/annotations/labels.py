@@ -11,11 +11,10 @@ from daylong.turns import Turn
 UNLABELLED = "unlabelled"
 TIME = re.compile(r"\d[\d:]*(?:[.,]\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
 # A comment (not a spreadsheet's #REF!), Audacity's frequency range, or an empty row.
-_SKIPPED = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|\\|[,;]+$")
+SKIPPED = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|\\|[,;]+$")
 _BETWEEN = r"(?:\s*(?:[;|\u2013\u2014]|-+>|-(?=\s))\s*|-|,?\s+(?:to\s+)?)"
-_SPACED = re.compile(
-    rf"(-?{TIME.pattern}){_BETWEEN}(-?{TIME.pattern})(?:(?:,(?!\d)|[\s;|])(.*))?", re.ASCII
-)
+_EDGE = rf"(-?{TIME.pattern}(?i: ?[ap]\.?m\b\.?)?)"
+_SPACED = re.compile(rf"{_EDGE}{_BETWEEN}{_EDGE}(?:(?:,(?!\d)|[\s;|])(.*))?", re.ASCII)
 _POINT_TIME = r"(-?\d[\d:]*(?:\.\d+)?(?:[eE][-+]?\d+)?)"
 _COMMAS = re.compile(rf"{_POINT_TIME},{_POINT_TIME}(?:,(.*))?", re.ASCII)
 _QUOTED = re.compile(r'(?<![^\s,;])"([^"]*)"(?![^\s,;])')
@@ -35,10 +34,19 @@ def split(line: str) -> tuple[str, str, str] | None:
     return None if TIME.fullmatch(re.split(r"[ ,;|]", label)[0]) else (start, end, label)
 
 
+def split_or_refuse(line: str) -> tuple[str, str, str]:
+    if (fields := split(line)) is None:
+        raise ValueError(
+            f"{line[:60]!r} is not a stretch; write START END LABEL, or put # first, "
+            "or give a table the header recording,start,end"
+        )
+    return fields
+
+
 def read(path: Path) -> Annotations:
     turns = []
     for number, line in read_lines(path):
-        if not _SKIPPED.match(line):
+        if not SKIPPED.match(line):
             with located(path, number):
                 turns.append(_turn(line))
     return sole_recording(path, Annotation(turns))
@@ -51,9 +59,7 @@ def render(annotations: Annotations, path: Path) -> str:
 
 
 def _turn(line: str) -> Turn:
-    if (fields := split(line)) is None:
-        raise ValueError(f"{line[:60]!r} is not a stretch; write START END LABEL, or put # first")
-    start, end, label = fields
+    start, end, label = split_or_refuse(line)
     span = checked_span(parse_seconds(start), parse_seconds(end))
     return Turn(*span, plain_name(label) or UNLABELLED)
 

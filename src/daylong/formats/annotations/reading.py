@@ -3,7 +3,7 @@
 import filecmp
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,10 +17,10 @@ from daylong.formats.annotations.annotation import (
 )
 from daylong.formats.annotations.companions import with_companions
 from daylong.formats.annotations.registry import (
-    FORMATS,
     annotation_files,
     detect_format,
     format_name,
+    read_file,
 )
 from daylong.formats.annotations.rttm import VTC_SPEECH, as_vtc, recognise_vtc
 from daylong.formats.annotations.speakers import is_electronic
@@ -30,7 +30,8 @@ from daylong.turns import Span, intersect, union
 
 log = logging.getLogger(__name__)
 
-_MAX_DAYS = 10
+# Gives the id of the recording that a file's annotation is for, from the id that the file implies.
+Resolve = Callable[[str, Annotation], str]
 
 
 def read_annotations(
@@ -38,22 +39,18 @@ def read_annotations(
     format: str | None = None,
     tiers: TierMap | None = None,
     recordings: Collection[str] = (),
+    resolve: Resolve | None = None,
 ) -> Annotations:
     """Return people's turns by recording from a file, a folder or a ChildProject set.
 
     A file without recording ids is matched to `recordings` by its own name or its linked audio,
-    or else, if there is just one of each, to that one. Whatever is left out is logged.
+    or else, if there is just one of each, to that one. `resolve` replaces that matching.
+    Whatever is left out is logged.
     """
     parts = defaultdict(list)
     left_out, labels = Counter[str](), set()
-    for name, raw in read_labels(path, format, recordings):
+    for name, raw in read_labels(path, format, recordings, resolve=resolve):
         annotation, others = find_people(raw, tiers or {})
-        if (last := max((turn.end for turn in annotation.turns), default=0)) > _MAX_DAYS * 86400:
-            raise InputError(
-                f"has a turn at {last:.0f} s, past the limit of {_MAX_DAYS} days; "
-                "write seconds, or name a table's columns start_ms and end_ms",
-                raw.source,
-            )
         parts[name].append(annotation)
         left_out += others
         labels |= {turn.speaker for turn in raw.turns} | (raw.people or set())
@@ -65,7 +62,11 @@ def read_annotations(
 
 
 def read_labels(
-    path: Path, format: str | None, recordings: Collection[str], vague: bool = False
+    path: Path,
+    format: str | None,
+    recordings: Collection[str],
+    vague: bool = False,
+    resolve: Resolve | None = None,
 ) -> Iterator[tuple[str, Annotation]]:
     """Return each file's recordings with all their labels, be they people or not."""
     format = format_name(format) if format else None
@@ -79,6 +80,8 @@ def read_labels(
     if not contents:
         raise InputError("holds no annotation files; check the path", path)
     entries = [entry for annotations in contents for entry in annotations.items()]
+    if resolve:
+        return ((resolve(name, annotation), annotation) for name, annotation in entries)
     return matched(entries, recordings, path)
 
 
@@ -91,18 +94,11 @@ def _read_files(paths: list[Path], format: str | None) -> list[Annotations]:
 
 
 def _read_file(path: Path, format: str | None) -> Annotations:
-    if format is None:
-        raise InputError(
-            "is in no known annotation format; "
-            "give a table a header such as recording,start,end, or name the format",
-            path,
-        )
-    annotations: Annotations = FORMATS[format].load(FORMATS[format].reader)(path)
+    annotations = read_file(path, format)
     labels = {turn.speaker for annotation in annotations.values() for turn in annotation.turns}
     for annotation in annotations.values():
         if "KCHI" in labels and labels & {"CHI", VTC_SPEECH}:  # VTC's labels, in any format
             as_vtc(annotation)
-        annotation.source = path
         timed = [turn for turn in annotation.turns if turn.end > turn.start]
         if points := len(annotation.turns) - len(timed):
             log.warning("%s: left out %d labels that have no duration", path, points)

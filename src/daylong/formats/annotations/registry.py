@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from daylong.errors import InputError
+from daylong.filenames import EXCLUDE_UEM
 from daylong.formats.annotations import labels, rttm, segment_table
+from daylong.formats.annotations.annotation import Annotations
+from daylong.formats.annotations.companions import is_output_folder
 from daylong.formats.annotations.speakers import is_speaker_tier
 from daylong.formats.text import read_lines, some
+from daylong.formats.workbooks import WORKBOOK_SUFFIXES, is_workbook
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +51,7 @@ WRITABLE = [name for name, format in FORMATS.items() if format.writer]
 _SYNONYMS = {"elan": "eaf", "cha": "chat", "lena": "its", "childproject": "csv"}
 _SYNONYMS |= {"vtc-rttm": "vtc", "vtc-csv": "csv", "praat": "textgrid", "labels": "audacity"}
 _TELLING_SUFFIXES = {".eaf": "eaf", ".textgrid": "textgrid", ".cha": "chat", ".its": "its"}
-_VAGUE_SUFFIXES = {".txt", ".csv", ".tsv", ".lab", ".uem"}
+_VAGUE_SUFFIXES = {".txt", ".csv", ".tsv", ".lab", ".uem", *WORKBOOK_SUFFIXES}
 _UEM_LINE = re.compile(rf"\S+\s+[01A]\s+{labels.TIME.pattern}\s+{labels.TIME.pattern}")
 
 
@@ -64,6 +68,8 @@ def detect_format(path: Path) -> str | None:
     suffix = path.suffix.lower()
     if suffix in _TELLING_SUFFIXES or suffix == ".uem":
         return _TELLING_SUFFIXES.get(suffix, "uem")
+    if is_workbook(path):
+        return "csv" if segment_table.find_rows(path) is not None else None
     lines = [line for _, line in islice(read_lines(path, ("#", '"#', ";;")), 5)]
     first = lines[0] if lines else ""
     if suffix == ".rttm" or first.startswith(("SPEAKER ", "SPKR-INFO ")):
@@ -85,18 +91,32 @@ def _is_elan_row(line: str) -> bool:
     return (len(cells) > 4 or is_speaker_tier(cells[0])) and any(map(labels.TIME.fullmatch, cells))
 
 
+def read_file(path: Path, format: str | None) -> Annotations:
+    """Return what a file holds, with every label as it stands."""
+    if format is None:
+        raise InputError(
+            "is in no known annotation format; "
+            "give a table a header such as recording,start,end, or name the format",
+            path,
+        )
+    annotations: Annotations = FORMATS[format].load(FORMATS[format].reader)(path)
+    for annotation in annotations.values():
+        annotation.source = path
+    return annotations
+
+
 def annotation_files(folder: Path, format: str | None = None, vague: bool = False) -> list[Path]:
     """Return the annotation files in and below a folder.
 
     Tables and lists beside files that are surely annotations count only if `vague` is set.
     """
-    if (folder / "daylong.json").is_file():  # our own results, with copies in subfolders
+    if is_output_folder(folder):  # whose subfolders hold copies
         return sorted(folder.glob("[!.]*.rttm"))
-    files = sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(part[0] == "." for part in path.relative_to(folder).parts)
-    )
+    files = visible_files(folder)
+    # VTC 2 may keep its turns from before smoothing, beside the final ones.
+    raw = {path.with_name(f"raw_{path.name}") for path in folder.rglob("rttm*")}
+    files = [path for path in files if raw.isdisjoint((path, path.parent))]
+    files = [path for path in files if not path.name.endswith(f".{EXCLUDE_UEM}")]
     # VTC 1.0 writes all.rttm beside a file for each class.
     vtc_runs = {path.parent for path in files if path.name == "all.rttm"}
     files = [p for p in files if not (p.parent in vtc_runs and p.stem in rttm.VTC_LABELS)]
@@ -112,6 +132,16 @@ def annotation_files(folder: Path, format: str | None = None, vague: bool = Fals
     if skipped := readable if sure else sorted(set(others) - {*readable, *uems}):
         log.warning("%s: not read: %s", folder, some([path.name for path in skipped]))
     return sure or readable or uems
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """Return the files at any depth, without hidden ones and the locks that Excel leaves."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    )
 
 
 def _is_annotation(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Tables with a row for each turn: ChildProject's, VTC's, ELAN's, and those that people make."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from daylong.errors import InputError
@@ -16,7 +17,7 @@ from daylong.formats.annotations.rttm import as_vtc
 from daylong.formats.annotations.speakers import KEY_CHILD, TYPES, is_speaker_tier, tier_name
 from daylong.formats.annotations.tiers import Interval, from_tiers
 from daylong.formats.tables import Row, csv_text, find_table
-from daylong.formats.text import checked_span, located, plain_name, read_text
+from daylong.formats.text import checked_span, located, plain_name
 from daylong.turns import Span, Turn
 
 _TIME_NAMES = {
@@ -42,7 +43,7 @@ _ALIASES = {
     "segment_onset": "start_ms",
     "segment_offset": "end_ms",
 }
-_RECORDING_COLUMNS = (
+RECORDING_COLUMNS = (
     *("recording", "recording_id", "recording_filename", "recording_name", "rec", "uid", "uri"),
     *("file", "filename", "file_name", "file_id", "audio", "audio_file", "wav"),
 )
@@ -53,9 +54,7 @@ _TYPES = {"CHI": KEY_CHILD, **TYPES}
 
 def find_rows(path: Path) -> list[Row] | None:
     """Return the rows, or None if no header names a start and an end or a duration."""
-    text = read_text(path)
-    tables = (find_table(text, path, columns, _ALIASES) for columns in _TIME_COLUMNS)
-    return next((rows for rows in tables if rows is not None), None)
+    return find_table(path, lambda columns: any(map(columns.issuperset, _TIME_COLUMNS)), _ALIASES)
 
 
 def read(path: Path) -> Annotations:
@@ -69,12 +68,15 @@ def read(path: Path) -> Annotations:
     if not rows:
         return sole_recording(path, Annotation())
     times = next(pair for pair in _TIME_COLUMNS if set(pair) <= rows[0].cells.keys())
-    named_by = next((column for column in _RECORDING_COLUMNS if column in rows[0].cells), None)
+    named_by = next((column for column in RECORDING_COLUMNS if column in rows[0].cells), None)
     with located(path):
         if named_by is None:
             return sole_recording(path, _annotation(rows, times))
         groups = _by_recording(rows, named_by)
-        return {name: _annotation(own, times) for name, own in groups.items()}
+        return {
+            name: replace(_annotation(own, times), reference=own[0][named_by])
+            for name, own in groups.items()
+        }
 
 
 def _by_recording(rows: list[Row], column: str) -> dict[str, list[Row]]:

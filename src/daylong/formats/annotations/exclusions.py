@@ -1,0 +1,182 @@
+"""Lists of withdrawn stretches. A list is read whole and in one way, or not at all."""
+
+import datetime
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from daylong.errors import InputError
+from daylong.filenames import AUDIO_SUFFIXES
+from daylong.formats.annotations import labels
+from daylong.formats.annotations.registry import detect_format, read_file, visible_files
+from daylong.formats.annotations.segment_table import RECORDING_COLUMNS
+from daylong.formats.annotations.typed_times import Typed, check_notation, names_a_stretch
+from daylong.formats.tables import Header, Row, Sheet, open_sheets
+from daylong.formats.text import located, read_lines
+from daylong.formats.workbooks import is_workbook
+from daylong.turns import union
+
+_EDGES = {
+    **dict.fromkeys(["start", "begin", "onset", "from"], "start"),
+    **dict.fromkeys(["end", "stop", "offset", "to", "until"], "end"),
+    **dict.fromkeys(["duration", "dur", "length"], "duration"),
+}
+_UNITS = {
+    **dict.fromkeys(["s", "sec", "secs", "seconds", "ss"], "s"),
+    **dict.fromkeys(["ms", "msec", "milliseconds", "segment"], "ms"),
+    "clock": "clock",
+}
+_FILLERS = {"time", "h", "hh", "mm"}
+_FOREIGN_UNITS = {"min", "mins", "minute", "minutes", "hour", "hours", "hr", "hrs", "frames"}
+_NOT_LISTS = {*AUDIO_SUFFIXES, ".pfsx", ".ini", ".db"}  # with ELAN's and Windows's own files
+_COMMENTED_ID = re.compile(r"[#;]([^\s#;]+)\s+[01A]\s+[\d.]+\s+[\d.]+")
+
+
+class Exclusion(NamedTuple):
+    reference: str  # the recording as the list spells it; if it names none, the file's stem
+    named: bool
+    start: float
+    end: float
+    source: Path
+    line: int | None = None
+    by_clock: bool = False  # times count from midnight, and the end may be on the next day
+    maybe_clock: bool = False  # written as h:mm:ss, which counts from the start of the audio
+    date: datetime.date | None = None
+    audio: Path | None = None  # what a file that names no recording is linked to
+
+
+def read_exclusions(path: Path) -> list[Exclusion]:
+    """Return all that a file or a folder marks, whatever the tier or label."""
+    if not path.exists():
+        raise InputError("no such file or folder; check the path", path)
+    if not path.is_dir():
+        return list(_read_list(path))
+    files = [
+        file
+        for file in visible_files(path)
+        if file.suffix.lower() not in _NOT_LISTS and file.stem.lower() != "readme"
+    ]
+    if not files:
+        raise InputError("holds no list of stretches; check the path", path)
+    return [exclusion for file in files for exclusion in _read_list(file)]
+
+
+def _read_list(path: Path) -> Iterator[Exclusion]:
+    is_table = is_workbook(path) or path.suffix.lower() in (".csv", ".tsv")
+    format = None if is_table else detect_format(path)
+    if format not in (None, "csv", "audacity"):
+        yield from _from_annotations(path, format)
+        return
+    for sheet in open_sheets(path):
+        header = sheet.header(lambda columns: any(map(_is_complete, _pairs(columns).values())))
+        entries = list(_from_table(sheet, header) if header else _from_lines(sheet))
+        check_notation([typed for _, typed in entries], path, header.separator if header else "")
+        for exclusion, typed in entries:
+            with located(path, typed.line):
+                start, end = typed.span()
+            yield exclusion._replace(
+                start=start, end=end, by_clock=typed.by_clock, maybe_clock=typed.maybe_clock
+            )
+
+
+def _from_annotations(path: Path, format: str | None) -> Iterator[Exclusion]:
+    for number, line in read_lines(path) if format == "uem" else ():
+        if commented := _COMMENTED_ID.fullmatch(line):
+            remedy = f"delete it, or write the recording's id, _{commented[1]}"
+            raise InputError(f"is a comment; {remedy}", path, number)
+    for name, raw in read_file(path, format).items():
+        for fault in raw.faults.values():
+            raise fault
+        reference = (raw.reference or name) if raw.named else path.stem
+        for start, end in union(raw.turns) or raw.stretches or ():
+            yield Exclusion(reference, raw.named, start, end, path, audio=raw.audio)
+
+
+def _from_lines(sheet: Sheet) -> Iterator[tuple[Exclusion, Typed]]:
+    """Read a list without a header, in which each line is a stretch of one recording."""
+    path = sheet.path
+    rows = ((line, "\t".join(filter(None, cells))) for line, cells in sheet.rows(""))
+    for number, line in rows if is_workbook(path) else read_lines(path):
+        if not labels.SKIPPED.match(line):
+            with located(path, number):
+                start, end, label = labels.split_or_refuse(line)
+                _refuse_second_stretch(label.split("\t"))
+            yield Exclusion(path.stem, False, 0, 0, path, number), Typed(start, end, number)
+
+
+def _from_table(sheet: Sheet, header: Header) -> Iterator[tuple[Exclusion, Typed]]:
+    path, pairs = sheet.path, _pairs(header.columns)
+    if "segment_onset" in header.columns:  # beside which the other times are the recording's
+        pairs = {"": {"start": "segment_onset", "end": "segment_offset"}}
+    with located(path, header.line):
+        _check_columns(pairs)
+    used = {column for pair in pairs.values() for column in pair.values()}
+    named_by = next((column for column in RECORDING_COLUMNS if column in header.columns), None)
+    dated_by = next((column for column in ("date", "date_iso") if column in header.columns), "")
+    others = [n for n, column in enumerate(header.columns) if column not in {*used, named_by}]
+    cells = dict(sheet.rows(header.separator))
+    for line in takewhile(lambda line: line < header.line, cells):
+        if names_a_stretch(cells[line]):
+            raise InputError("has times above the header; move them below it", path, line)
+    for row in sheet.below(header):
+        if "segment_onset" not in used:
+            with located(path, row.line):
+                _refuse_second_stretch([c for n, c in enumerate(cells[row.line]) if n in others])
+        reference = row.text(named_by) if named_by else path.stem
+        filled = [pair for pair in pairs.values() if any(map(row.has, pair.values()))]
+        for pair in filled or [*pairs.values()][:1]:
+            typed = _typed(row, pair)
+            is_dated = (typed.by_clock or typed.maybe_clock) and row.has(dated_by) and dated_by
+            date = row.date(dated_by) if is_dated else None
+            yield Exclusion(reference, bool(named_by), 0, 0, path, row.line, date=date), typed
+
+
+def _typed(row: Row, pair: dict[str, str]) -> Typed:
+    limit = "end" if "end" in pair else "duration"
+    start, end = row.text(pair["start"]), row.text(pair[limit])
+    return Typed(start, end, row.line, _unit(pair["start"]), _unit(pair[limit]), limit != "end")
+
+
+def _words(column: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", column)
+
+
+def _unit(column: str) -> str:
+    """Return the unit that a column's name states. ELAN writes seconds as `ss.msec`."""
+    return next((_UNITS[word] for word in _words(column) if word in _UNITS), "")
+
+
+def _pairs(columns: Sequence[str] | set[str]) -> dict[str, dict[str, str]]:
+    """Return the columns of each stretch that a row can hold, such as start2 and end2."""
+    pairs: dict[str, dict[str, str]] = defaultdict(dict)
+    for column in columns:
+        words = _words(column)
+        edges = [word for word in words if word in _EDGES]
+        if len(edges) == 1 and "date" not in words:
+            key = "_".join(w for w in words if w not in {*_EDGES, *_UNITS, *_FILLERS})
+            if _EDGES[edges[0]] in pairs[key]:  # the same time again, in another notation
+                key += _unit(column) or "again"
+            pairs[key][_EDGES[edges[0]]] = column
+    return {key: pair for key, pair in pairs.items() if pair.keys() != {"duration"}}
+
+
+def _is_complete(pair: dict[str, str]) -> bool:
+    return "start" in pair and len(pair) > 1
+
+
+def _check_columns(pairs: dict[str, dict[str, str]]) -> None:
+    for pair in pairs.values():
+        names = " and ".join(pair.values())
+        if not _is_complete(pair):
+            raise ValueError(f"{names} is half a stretch; name its columns like start2 and end2")
+        if _FOREIGN_UNITS.intersection(_words(names)):
+            raise ValueError(f"{names} are in a unit that is not read; write seconds or h:mm:ss")
+
+
+def _refuse_second_stretch(cells: list[str]) -> None:
+    if names_a_stretch(cells):
+        shown = " ".join(filter(None, cells))[:60]
+        raise ValueError(f"{shown!r} may be another stretch; give each a row of its own")

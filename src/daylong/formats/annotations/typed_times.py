@@ -1,0 +1,119 @@
+"""The times of stretches as people type them: seconds, `h:mm:ss`, or by the clock."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from daylong.errors import InputError
+from daylong.formats.tables import THOUSANDS
+from daylong.formats.text import checked_span, parse_clock, parse_number, parse_seconds
+from daylong.turns import Span
+
+_DAY = 86400
+_HALF_DAY_MARK = re.compile(r"[ap]\.?m\.?$", re.I)
+_HOURS_MINUTES = re.compile(r"\d\d?:\d\d")
+_WHOLE_SECONDS = re.compile(r"([01]?\d|2[0-3]):\d\d:\d\d")
+_DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-4])([.,][0-5]\d?)?")
+_TIME = r"\d+(?:[:.h]\d+)*(?: ?[ap]m)?"
+_RANGE = re.compile(
+    rf"(?<![\w/.:-]){_TIME} *(?:[-\u2013\u2014,;\t ]|to|till|until) *{_TIME}(?![\w/:-])", re.I
+)
+
+
+class Typed(NamedTuple):
+    """A stretch as it was typed, with the units that its columns' names state."""
+
+    start: str
+    end: str
+    line: int
+    start_unit: str = ""
+    end_unit: str = ""
+    end_is_length: bool = False
+
+    @property
+    def by_clock(self) -> bool:
+        return _is_clock(self.start, self.start_unit)
+
+    @property
+    def maybe_clock(self) -> bool:
+        times = [self.start] if self.end_is_length else [self.start, self.end]
+        return not self.start_unit and all(map(_WHOLE_SECONDS.fullmatch, times))
+
+    def span(self) -> Span:
+        """Return seconds from the start of the audio or, by the clock, from midnight."""
+        start = _seconds(self.start, self.start_unit)
+        if self.end_is_length:
+            end = start + _length(self.end, self.end_unit, self.by_clock)
+        elif self.by_clock != _is_clock(self.end, self.end_unit):
+            raise ValueError(f"only one of {self.start} and {self.end} is a time of day; mend it")
+        else:
+            end = _seconds(self.end, self.end_unit)
+            if self.by_clock:
+                self._check_half_of_day(start, end)
+                end += _DAY * (end < start)
+        if end == start:
+            raise ValueError("ends where it starts; correct the times, or delete the row")
+        return checked_span(start, end)
+
+    def _check_half_of_day(self, start: float, end: float) -> None:
+        marked = [bool(_HALF_DAY_MARK.search(text)) for text in self[:2]]
+        bare = [time for time, mark in zip((start, end), marked, strict=True) if not mark]
+        if bare and max(bare) < 13 * 3600 and (end < start or any(marked)):
+            raise ValueError(
+                f"{self.start} to {self.end} could be before or after noon; use the 24-hour clock"
+            )
+
+
+def check_notation(stretches: Sequence[Typed], path: Path, separator: str) -> None:
+    """Refuse numbers with two readings, unless another in the list shows its marks are decimal."""
+    numbers = [text for typed in stretches for text in typed[:2] if re.search(r"\d[.,]\d", text)]
+    may_be_grouped = all(map(THOUSANDS.fullmatch, numbers))
+    may_be_dotted = all(map(_DOTTED_CLOCK.fullmatch, numbers))
+    for typed in stretches:
+        for text, unit in ((typed.start, typed.start_unit), (typed.end, typed.end_unit)):
+            mark = grouped[1] if (grouped := THOUSANDS.fullmatch(text)) else None
+            # A file with commas between its cells has a point as its decimal mark.
+            is_doubtful = mark == "," if separator == "," else mark and may_be_grouped
+            if is_doubtful or (mark and unit == "ms"):
+                problem = f"{text!r} could be thousands or decimals; write no thousands mark"
+                raise InputError(f"{problem}, and one more decimal if it has any", path, typed.line)
+        if may_be_dotted and _is_dotted_clock(typed):
+            raise InputError(
+                f"{typed.start} to {typed.end} could be seconds or times of day; write 13:30 for "
+                "the clock, or for seconds name the columns start_s and end_s",
+                path,
+                typed.line,
+            )
+
+
+def names_a_stretch(cells: Sequence[str]) -> bool:
+    """Say whether cells that should be remarks hold two times side by side, the second later."""
+    for found in _RANGE.finditer("\t".join(cells)):
+        first, second = (float(re.sub(r"\D.*", "", t)) for t in re.findall(_TIME, found[0], re.I))
+        if first < second or not found[0].replace("\t", "").isdigit():
+            return True
+    return False
+
+
+def _is_dotted_clock(typed: Typed) -> bool:
+    has_minutes = any(re.search(r"[.,]\d\d$", text) for text in typed[:2])
+    return has_minutes and not typed.start_unit and all(map(_DOTTED_CLOCK.fullmatch, typed[:2]))
+
+
+def _is_clock(text: str, unit: str) -> bool:
+    is_like_one = _HOURS_MINUTES.fullmatch(text) or _HALF_DAY_MARK.search(text)
+    return unit == "clock" or bool(is_like_one and not unit)
+
+
+def _seconds(text: str, unit: str) -> float:
+    if not _is_clock(text, unit):
+        return parse_number(text) / 1000 if unit == "ms" else parse_seconds(text)
+    time = parse_clock("0:00" if text == "24:00" else text)
+    return 3600 * time.hour + 60 * time.minute + time.second
+
+
+def _length(text: str, unit: str, by_clock: bool) -> float:
+    if by_clock and not unit and ":" not in text:
+        raise ValueError(f"a length of {text} could be minutes or seconds; write h:mm:ss")
+    return parse_number(text) / 1000 if unit == "ms" else parse_seconds(text)
