@@ -21,6 +21,7 @@ from daylong.algorithms.neural.refinement import (
 from daylong.algorithms.neural.speakers import Listener
 from daylong.algorithms.neural.voice_types import type_features, type_probabilities
 from daylong.filenames import TYPES_RTTM
+from daylong.formats.annotations.details import details_text, split_electronic
 from daylong.formats.annotations.rttm import read_rttm, rttm_text
 from daylong.formats.kaldi.datadir import DataDir
 from daylong.formats.kaldi.pieces import (
@@ -30,6 +31,7 @@ from daylong.formats.kaldi.pieces import (
     load_type_correction,
     read_families,
 )
+from daylong.formats.kaldi.turns import DETAILS, RTTM
 from daylong.formats.models.parts import require_part
 from daylong.formats.models.voices import read_voices
 from daylong.runner import Jobs, atomic, group_blocks, stage
@@ -47,7 +49,7 @@ class _Recording(NamedTuple):
     typed: list[Turn] | None  # another system's turns, whose types are kept
 
 
-@stage(10, labels=9, data=0)
+@stage(10, since="0.2.0", labels=9, data=0)
 def refine_turns(
     labels: Path,
     data: Path,
@@ -56,8 +58,10 @@ def refine_turns(
     settings: SpeakerSettings,
     jobs: Jobs,
     voices: Path | None = None,
+    remembered: Path | None = None,
+    words_per_syllable: float | None = None,
 ) -> None:
-    """Write `rttm`. The recordings of a family, in clips.csv of `data`, share their labels."""
+    """Write the turns. The recordings of a family, in clips.csv of `data`, share their labels."""
     index = json.loads(require_part(labels, LABELLED, 9).read_bytes())
     recordings, family_of = DataDir.read(data).recordings, read_families(data)
     typed = read_rttm(data / TYPES_RTTM) if (data / TYPES_RTTM).exists() else None
@@ -71,10 +75,12 @@ def refine_turns(
         families.values(), lambda family: sum(own.size for own in family), _BLOCK_PIECES
     )
     task = partial(_refiner, model, voices, (labels / NETWORK).read_text(), settings)
-    parts = jobs.map(task, blocks, out, "turns", weights=sizes)
-    with atomic(out / "rttm", "wb") as rttm:
+    parts = jobs.map(task, blocks, out, "turns", weights=sizes, suffix=".rttm")
+    with atomic(out / RTTM, "wb") as rttm, atomic(out / DETAILS, "wb") as details:
+        details.write(details_text({}).encode())
         for part in parts:
             rttm.write(part.read_bytes())
+            details.write(part.with_suffix(".csv").read_bytes())
 
 
 def _refiner(
@@ -85,8 +91,10 @@ def _refiner(
 
     def write(families: list[list[_Recording]], path: Path) -> None:
         found = (pair for own in families for pair in _turns(own, enrolled, correction, settings))
-        with path.open("wb") as stream:
-            stream.writelines(rttm_text({name: turns}).encode() for name, turns in found)
+        with path.open("wb") as rttm, path.with_suffix(".csv").open("wb") as details:
+            for name, turns in found:
+                rttm.write(rttm_text({name: split_electronic(turns)[0]}).encode())
+                details.write(details_text({name: turns}).partition("\n")[2].encode())
 
     return write
 
