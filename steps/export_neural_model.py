@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Stage 7 of a neural regime: gather its networks and settings in one portable directory.
+"""Stage 1 of a neural regime: gather its networks and settings in one portable directory.
 
 `daylong diarize --model DIR` runs it.
 """

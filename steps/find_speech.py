@@ -17,9 +17,9 @@ def main() -> None:
     parser = step_parser(__doc__)
     parser.add_argument("data", type=Path, help="data directory, from stage 0")
     parser.add_argument("out", type=Path, help="data directory to write")
-    parser.add_argument("--model", type=Path, help="directory with activity.onnx, from stage 4")
+    parser.add_argument("--model", type=Path, help="a neural model, from stage 1")
     args = parser.parse_args()
-    settings = load_config(args.config).speech
+    settings = load_config(args.config, args.model).speech
     find_speech(args.data, args.out, settings, make_jobs(args.cmd, args.nj), args.model)
 
 

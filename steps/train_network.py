@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Stages 2 and 5 of a neural regime: train the activity network or the x-vector network.
+"""Stage 1 of a neural regime: train the activity network or the x-vector network.
 
 Reads the corpora in roles.train, cries, noises and rooms. Writes activity.onnx or xvector.onnx.
 Settings: [activity], [xvector].

@@ -19,7 +19,7 @@ def segmentation_model(batch):
 def activity_network(filterbanks):
     """Stand in for the network: a woman talks wherever there is sound."""
     logits = np.full((1, -(-filterbanks.shape[1] // 4), activity.N_OUTPUTS), -9.0)
-    logits[filterbanks[:, ::4].max(2) > 0] = [-9, -9, 9, -9, 9, -9, -9]
+    logits[filterbanks[:, ::4].max(2) > 0] = [-9, -9, 9, -9, 9, -9, -9, -9, -9, -9]
     return logits
 
 
@@ -62,7 +62,7 @@ def test_each_detector_finds_the_bursts(networks, detector, floor):
     found = Detector(*networks, SpeechSettings(detector=detector)).find(
         samples, 100, (102, 115), None
     )
-    np.testing.assert_allclose(union(s for s, _ in found), [(103, 104), (112, 115)], atol=0.07)
+    np.testing.assert_allclose(union(found.speech), [(103, 104), (112, 115)], atol=0.07)
 
 
 @given(st.lists(st.integers(0, 8000), min_size=2, max_size=8, unique=True))
@@ -70,7 +70,7 @@ def test_pieces_tile_given_regions_exactly(milliseconds):
     edges = sorted(ms / 1000 for ms in milliseconds)
     regions = list(zip(edges[::2], edges[1::2], strict=False))
     detector = Detector(None, activity_network, SpeechSettings())
-    spans = [span for span, _ in detector.find(bursts(8, (1, 3), (3.3, 7)), 0, (0, 8), regions)]
+    spans = detector.find(bursts(8, (1, 3), (3.3, 7)), 0, (0, 8), regions).speech
     assert union(spans) == regions
     assert all(0 < end - start < 2 for start, end in spans)
     assert sum(b - a for a, b in spans) == pytest.approx(sum(b - a for a, b in regions))
@@ -79,4 +79,4 @@ def test_pieces_tile_given_regions_exactly(milliseconds):
 def test_speech_is_cut_where_a_voice_changes_or_joins():
     cues = np.zeros((200, pieces.N_CUES))
     cues[:, pieces.SPEECH] = cues[70, pieces.CHANGE] = cues[120:160, pieces.OVERLAP] = 1
-    assert pieces.cut(cues) == [0, 70, 120, 160, 200]
+    assert pieces.cut(cues, SpeechSettings()) == [0, 70, 120, 160, 200]

@@ -67,4 +67,4 @@ def test_a_scene_sounds_when_its_turns_say(bank, seed):
 def test_targets_mark_types_overlap_and_changes():
     turns = [Turn(0.0, 1.0, "FA1", VoiceType.WOMAN), Turn(0.8, 1.22, "FA2", VoiceType.WOMAN)]
     seconds = activity.frame_targets(turns, 50).sum(0) * activity.FRAME_SECONDS
-    np.testing.assert_allclose(seconds, [0, 0, 1.22, 0, 1.22, 0.2, 0.16], atol=1e-5)
+    np.testing.assert_allclose(seconds, [0, 0, 1.22, 0, 1.22, 0.2, 0.16, 0, 0, 0], atol=1e-5)

@@ -9,8 +9,9 @@ from daylong.turns import VoiceType
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from daylong.algorithms.training.activity_network import ActivityTask  # noqa: E402
+from daylong.algorithms.training.exporting import to_onnx  # noqa: E402
 from daylong.algorithms.training.speaker_network import SpeakerTask  # noqa: E402
-from daylong.algorithms.training.trainer import Trainer, to_onnx  # noqa: E402
+from daylong.algorithms.training.trainer import Trainer  # noqa: E402
 
 
 @pytest.fixture(scope="module", params=[ActivityTask, SpeakerTask])
@@ -39,9 +40,10 @@ def test_training_lowers_the_loss_and_exports_what_it_learnt(new_trainer):
     assert loss() < before
     session = onnxruntime.InferenceSession(to_onnx(trainer.task.network))
     batch = np.random.default_rng(0).normal(10, 3, (2, 133, 80)).astype("f")
-    expected = trainer.task.network(torch.from_numpy(batch)).detach().numpy()
+    outputs = trainer.task.network(torch.from_numpy(batch))
+    expected = (outputs[-1] if isinstance(outputs, tuple) else outputs).detach().numpy()
     for gain in (0, 4):  # The recorder's gain, an offset in the logarithm, changes nothing.
-        found = session.run(None, {"filterbanks": batch + gain})[0]
+        found = session.run(None, {"filterbanks": batch + gain})[-1]
         np.testing.assert_allclose(found, expected, atol=1e-3)
 
 

@@ -62,7 +62,7 @@ def segment(
 
 
 def activity_logits(network: Network, filterbanks: np.ndarray) -> np.ndarray:
-    """Return the activity network's logits, (n, N_OUTPUTS), for one or more ticks' filterbanks."""
+    """Return the activity network's logits, (n, outputs), for one or more ticks' filterbanks."""
     n_ticks, rows = len(filterbanks), []
     edges = np.linspace(0, n_ticks / _ACTIVITY_TICKS, math.ceil(n_ticks / _ACTIVITY_WINDOW) + 1)
     for first, stop in pairwise(np.ceil(edges).astype(int) * _ACTIVITY_TICKS):

@@ -5,15 +5,16 @@ from typing import Literal
 
 import numpy as np
 
-from daylong.algorithms.neural.segmentation import WINDOW_SECONDS
+from daylong.algorithms.neural.segmentation import TICK, WINDOW_SECONDS
 from daylong.algorithms.signal.vad import runs
 
 _FLOOR_TICKS, _SMOOTHING_TICKS = 1000, 11
-_SHORTEST_SPEECH, _SHORTEST_PAUSE = 12, 8  # ticks
 
 
 @dataclass(frozen=True)
 class SpeechSettings:
+    """Those from `speech_share` on are tuned to an activity network, whose model carries them."""
+
     reference: bool = False  # take the regions from the union of the reference's turns
     detector: Literal["segmentation", "activity", "energy"] = "segmentation"  # see diarizing.md
     threshold: float = 0.5  # probability above which a moment is speech
@@ -21,11 +22,28 @@ class SpeechSettings:
     source: str = "onnx-community/pyannote-segmentation-3.0"  # a hub name or a folder
     file: str = "onnx/model_quantized.onnx"  # the segmentation model within `source`
     sha256: str = "93a3eb106923c9b76a7d8af07ac337dd24c2d0dcd20f1b6c55f21133e944d658"  # of `file`
+    revision: str = "733a93b6473d019a773298e08cefa686894b1854"  # of `source` on the hub
     shift: float = 10.0  # most seconds between the segmentation model's windows
+    speech_share: float = 0.5  # the segmentation model's share of the log odds of speech
+    overlap_share: float = 0.7  # and of overlap
+    speech_bias: float = -0.2  # added to the log odds of speech
+    overlap_bias: float = 0.8  # and of overlap
+    cry_bias: float = 0.0  # and of crying
+    electronic_threshold: float = 0.5  # probability above which there is electronic sound
+    shortest_speech: float = 0.12  # seconds; briefer sounds are dropped
+    shortest_pause: float = 0.08  # seconds; briefer pauses are closed
+    shortest_piece: float = 0.2  # seconds, where speech is cut into pieces
+    longest_piece: float = 1.6  # seconds
+    cut: float = 0.35  # the least sign of a change of speaker or a pause at which speech is cut
+    turnover_weight: float = 0.7  # of a change of voice type or local speaker, as such a sign
 
     def __post_init__(self) -> None:
-        if not 0 < self.threshold < 1:
-            raise ValueError("threshold must be between 0 and 1")
+        if not (0 < self.threshold < 1 and 0 < self.electronic_threshold < 1):
+            raise ValueError("threshold and electronic_threshold must be between 0 and 1")
+        if not (0 <= self.speech_share <= 1 and 0 <= self.overlap_share <= 1):
+            raise ValueError("speech_share and overlap_share must be from 0 to 1")
+        if not 2 * TICK <= self.shortest_piece <= self.longest_piece / 3:
+            raise ValueError("shortest_piece must be from 0.02 s to a third of longest_piece")
         if not 0.5 <= self.shift <= WINDOW_SECONDS:
             raise ValueError("shift must be between 0.5 and 10 seconds")
 
@@ -41,11 +59,14 @@ def energy_speech(filterbanks: np.ndarray, margin_db: float) -> np.ndarray:
     return smooth[: len(bands)] > margin_db
 
 
-def tidy(flags: np.ndarray) -> np.ndarray:
-    """Close the briefest pauses, then drop the briefest sounds."""
+def steady_runs(flags: np.ndarray, shortest_pause: float, shortest_run: float) -> np.ndarray:
+    """Return the first tick and the one past the last, (n, 2), of each run of True.
+
+    Pauses under so many seconds are closed, and then brief runs dropped, except at either end.
+    """
     flags = flags.copy()
-    for value, shortest in ((False, _SHORTEST_PAUSE), (True, _SHORTEST_SPEECH)):
+    for value, shortest in ((False, shortest_pause), (True, shortest_run)):
         for first, stop in runs(flags == value):
-            if stop - first < shortest and first > 0 and stop < len(flags):
+            if stop - first < round(shortest / TICK) and first > 0 and stop < len(flags):
                 flags[first:stop] = not value
-    return flags
+    return runs(flags)

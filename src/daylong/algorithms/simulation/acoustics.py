@@ -113,3 +113,15 @@ def background(
 ) -> np.ndarray:
     """Return an excerpt of one of the sounds, at unit level."""
     return at_level(excerpt(rng, sounds[int(rng.integers(len(sounds)))], n_samples), 0)
+
+
+def with_treble(rng: np.random.Generator, samples: np.ndarray) -> np.ndarray:
+    """Give a telephone-band sound the harmonics that it lacks, by rectifying it."""
+    from scipy.fft import irfft, next_fast_len, rfft
+
+    size = next_fast_len(len(samples), real=True)
+    hertz, spectrum = np.fft.rfftfreq(size, 1 / RATE), rfft(samples.astype(np.float32), size)
+    upper = irfft(spectrum * (hertz > 1500), size)
+    treble = irfft(rfft(np.abs(upper)) * np.clip((hertz - 3300) / 600, 0, 1), size)
+    treble *= level(upper) / level(treble) * 10 ** (-rng.uniform(6, 22) / 20)
+    return (samples + treble[: len(samples)]).astype(np.float32)

@@ -41,6 +41,7 @@ class Voice(NamedTuple):
     voice_type: VoiceType | None = None  # Any child is OTHER_CHILD: nobody here wears a recorder.
     is_infant: bool = False
     corpus: str = ""
+    age: int | None = None  # a child's, in years
 
 
 class SoundBank:
@@ -68,7 +69,12 @@ class SoundBank:
         self.weights = np.sqrt([len(voice.samples) for voice in voices])
         self.weights[[_is_talking_child(voice) for voice in voices]] *= _CHILD_WEIGHT
         self.weights /= self.weights.sum()
-        self.infants = [voice for voice in voices if voice.is_infant]
+        # Corpora of cries lack treble, and a narrow band must not pass for a baby.
+        self.infants = [
+            voice._replace(samples=acoustics.with_treble(rng, voice.samples))
+            for voice in voices
+            if voice.is_infant
+        ]
         with_children = {voice.corpus for voice in voices if _is_talking_child(voice)}
         is_peer = [voice.corpus in with_children for voice in voices]
         self._cast_weights = self.weights**2 * np.where(is_peer, _PEER_WEIGHT, 1)
@@ -81,11 +87,18 @@ class SoundBank:
         return rng.choice(len(self.voices), count, p=self.weights)
 
     def pick_type(
-        self, rng: np.random.Generator, voice_type: VoiceType, unlike: Sequence[Voice] = ()
+        self,
+        rng: np.random.Generator,
+        voice_type: VoiceType,
+        unlike: Sequence[Voice] = (),
+        evenly: bool = False,
     ) -> Voice:
-        """Return a talking voice of a type: a new one, unless the corpora hold too few."""
+        """Return a talking voice of a type: a new one, unless the corpora hold too few.
+
+        Those with more speech are likelier, but much less so if drawn `evenly`.
+        """
         candidates = np.flatnonzero(self._types == voice_type)
-        weights = self._cast_weights[candidates]
+        weights = (self.weights if evenly else self._cast_weights)[candidates]
         size = min(len(unlike) + 1, len(candidates))
         drawn = rng.choice(candidates, size, replace=False, p=weights / weights.sum())
         taken = {voice.name for voice in unlike}

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from daylong.algorithms.neural.activity import FRAME_SECONDS, N_OUTPUTS, frame_targets
+from daylong.algorithms.neural.activity import FRAME_SECONDS, TRAINED_OUTPUTS, frame_targets
 from daylong.algorithms.signal.features import FbankSettings, log_mel
 from daylong.algorithms.simulation import scenes
 from daylong.algorithms.simulation.bank import SoundBank
@@ -24,7 +24,7 @@ _SCENES_A_STEP = 16
 class ActivityNetwork(nn.Module):
     """Dilated convolutions that see three seconds, and the whole excerpt's mean and maximum."""
 
-    def __init__(self, width: int = 32) -> None:
+    def __init__(self, width: int = 32, n_outputs: int = len(TRAINED_OUTPUTS)) -> None:
         super().__init__()
         wide = 5 * width
         self.local = nn.Sequential(
@@ -37,14 +37,17 @@ class ActivityNetwork(nn.Module):
         )
         self.summary = nn.Conv2d(2 * wide, wide, 1)
         self.wide = nn.Sequential(
-            *(Residual(Conv(wide, wide, (1, 3), dilation=step)) for step in (8, 16, 3, 1)),
-            nn.Conv2d(wide, N_OUTPUTS, 1),
+            *(Residual(Conv(wide, wide, (1, 3), dilation=step)) for step in (8, 16, 3, 1))
         )
+        self.head = nn.Conv2d(wide, n_outputs, 1)
 
-    def forward(self, filterbanks: Tensor) -> Tensor:
+    def forward(self, filterbanks: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the inner features, of a middle and the last layer, and the logits."""
         frames = self.local(as_image(filterbanks))
         whole = torch.cat([frames.mean(3, keepdim=True), frames.amax(3, keepdim=True)], 1)
-        return self.wide(frames + self.summary(whole).tanh()).flatten(2).transpose(1, 2)
+        last = self.wide(frames + self.summary(whole).tanh())
+        inner, logits = torch.cat([frames, last], 1), self.head(last)
+        return inner.flatten(2).transpose(1, 2), logits.flatten(2).transpose(1, 2)
 
 
 class ActivityTask(nn.Module):
@@ -64,7 +67,7 @@ class ActivityTask(nn.Module):
     def forward(self, rng: np.random.Generator, step: int, progress: float) -> Tensor:
         examples = [self._draw(rng, step) for _ in range(_SCENES_A_STEP)]
         filterbanks, targets = (torch.tensor(np.array(x)) for x in zip(*examples, strict=True))
-        logits = self.network(filterbanks).float()
+        logits = self.network(filterbanks)[1].float()
         return functional.binary_cross_entropy_with_logits(logits, targets)
 
     def _draw(self, rng: np.random.Generator, step: int) -> tuple[np.ndarray, np.ndarray]:
@@ -94,7 +97,8 @@ class ActivityTask(nn.Module):
         style = scenes.Style(*pace, rng.uniform(0, 0.7), pause)
         audio, turns = scenes.perform(rng, self.bank, people, style, _SCENE_SECONDS)
         turns = merge_turns(turns, 0.8 * pause)
-        return _mel_energies(audio), frame_targets(turns, round(_SCENE_SECONDS / FRAME_SECONDS))
+        n_frames = round(_SCENE_SECONDS / FRAME_SECONDS)
+        return _mel_energies(audio), frame_targets(turns, n_frames, TRAINED_OUTPUTS)
 
     def _noise(self, number: int) -> np.ndarray:
         rng = np.random.default_rng([0, number, 2])

@@ -1,8 +1,5 @@
 """The training loop. Each step seeds itself, so a resumed run matches an unbroken one."""
 
-import io
-import warnings
-
 import numpy as np
 import torch
 from torch import nn
@@ -63,19 +60,3 @@ class Trainer:
         self.task.load_state_dict(tree["task"])
         for number, optimiser in enumerate(self.optimisers):
             optimiser.load_state_dict(optimiser.state_dict() | {"state": tree.get(number, {})})
-
-
-def to_onnx(network: nn.Module) -> bytes:
-    """Export a network that reads filterbanks, (batch, time, 80), of any batch size and length."""
-    file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            network.eval(),
-            (torch.zeros(1, 200, 80),),
-            file,  # type: ignore[arg-type]
-            input_names=["filterbanks"],
-            dynamic_axes={"filterbanks": {0: "batch", 1: "time"}},
-            opset_version=17,
-            dynamo=False,
-        )
-    return file.getvalue()

@@ -32,7 +32,7 @@ def load_voices(sources: Sources, store: IO[bytes], wanted: Callable[[str], bool
     """Decode the wanted speakers into the empty file `store`, and map it back into memory."""
     entries = []
     for corpus in (*sources.speech, *sources.cries):
-        data, types = DataDir.read(corpus), _voice_types(corpus)
+        data, described = DataDir.read(corpus), _speakers(corpus)
         by_speaker = defaultdict(list)
         for own in data.by_recording().values():
             for segment in filter(lambda segment: wanted(segment.speaker), own):
@@ -41,11 +41,11 @@ def load_voices(sources: Sources, store: IO[bytes], wanted: Callable[[str], bool
             first = store.tell() // 2
             for _, samples in read_segments(data.subset(segments)):
                 store.write((samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
-            voice_type = types.get(speaker, aclew_voice_type(speaker))
+            voice_type, age = described.get(speaker, (aclew_voice_type(speaker), None))
             is_infant = corpus in sources.cries
             if is_infant or voice_type is VoiceType.KEY_CHILD:
                 voice_type = VoiceType.OTHER_CHILD
-            voice = Voice(speaker, np.empty(0), voice_type, is_infant, str(corpus))
+            voice = Voice(speaker, np.empty(0), voice_type, is_infant, str(corpus), age)
             entries.append((voice, slice(first, store.tell() // 2)))
     store.flush()
     if not store.tell():
@@ -66,17 +66,17 @@ def load_sounds(corpora: Sequence[Path], most: int = 1500) -> list[np.ndarray]:
     return [sound for sound in sounds if sound.any()]
 
 
-def _voice_types(corpus: Path) -> dict[str, VoiceType | None]:
+def _speakers(corpus: Path) -> dict[str, tuple[VoiceType | None, int | None]]:
     table = corpus / SPEAKERS_CSV
     rows = read_table(table, ["speaker"]) if table.exists() else []
-    return {row["speaker"]: _voice_type(row) for row in rows}
+    return {row["speaker"]: _type_and_age(row) for row in rows}
 
 
-def _voice_type(row: Row) -> VoiceType | None:
+def _type_and_age(row: Row) -> tuple[VoiceType | None, int | None]:
     """Ages are years, ranges, months (`18 m`) or Common Voice's words. No age means an adult."""
     if age := re.search(r"(\d+)(?:[.,]\d+)?\s*(m)?", row["age"].lower().replace("teens", "15")):
         years = int(age[1]) // (12 if age[2] else 1)
         if years < _YOUNGEST_ADULT:
-            return VoiceType.OTHER_CHILD if years <= _OLDEST_CHILD else None
+            return (VoiceType.OTHER_CHILD if years <= _OLDEST_CHILD else None), years
     adults = {"f": VoiceType.WOMAN, "m": VoiceType.MAN}
-    return adults.get(row["sex"][:1].lower(), aclew_voice_type(row["speaker"]))
+    return adults.get(row["sex"][:1].lower(), aclew_voice_type(row["speaker"])), None

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -18,20 +19,23 @@ from daylong.filenames import EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEECH_RTTM, TYPES
 from daylong.formats.annotations import read_rttm, read_uem
 from daylong.formats.kaldi.archive import write_archive
 from daylong.formats.kaldi.datadir import DataDir, Recording, Segment, new_segment
+from daylong.formats.kaldi.electronic import write_electronic
 from daylong.formats.kaldi.pieces import CUES
 from daylong.formats.kaldi.splitting import BLOCK_SECONDS
-from daylong.formats.models.networks import ACTIVITY, find_network, open_network
+from daylong.formats.models.activity import open_activity
+from daylong.formats.models.directory import read_model
+from daylong.formats.models.networks import find_network, open_network
 from daylong.runner import Jobs, final_path, group_blocks, stage
 from daylong.turns import Span, intersect, parts_inside, subtract
 
-_CONTEXT = 2.0  # seconds heard on either side of a stretch
+_CONTEXT = 2.0  # seconds read on either side of a stretch
 
 
 class _Stretch(NamedTuple):
     name: str
     recording: Recording
     span: Span
-    heard: Span  # with its context, but nothing that is excluded
+    context: Span  # the span and its margins, but nothing that is excluded
     given: list[Span] | None  # None: to be detected
 
 
@@ -42,18 +46,20 @@ def find_speech(
 
     Regions come from speech.rttm, types.rttm or (if the settings say so) ref.rttm, or are detected.
     """
-    activity = model / ACTIVITY if model and (model / ACTIVITY).exists() else None
+    activity = model if model and read_model(model).outputs else None
     is_given = _given_regions(data, settings) is not None
     if settings.detector == "activity" and not (activity or is_given):
         raise InputError("the model has no activity network; choose another speech.detector")
     segmentation = None
     if settings.detector == "segmentation" and (activity or not is_given):
-        segmentation = find_network(settings.source, settings.file, settings.sha256)
+        segmentation = find_network(
+            settings.source, settings.file, settings.sha256, settings.revision
+        )
     # Where the network was found does not change the result, and is nobody else's business.
     _find_speech(data, segmentation, activity, out, replace(settings, source=""), jobs)
 
 
-@stage(2, data=0)
+@stage(2, since="0.2.0", data=0, activity=1)
 def _find_speech(
     data: Path,
     segmentation: Path | None,
@@ -68,6 +74,7 @@ def _find_speech(
         turns = read_rttm(file)
         given = {name: intersect(allowed[name], turns.get(name, ())) for name in recordings}
     result = DataDir(recordings, [], {CUES: {}} if activity else {})
+    electronic: dict[str, list[Span]] = defaultdict(list)
     if given is not None and not activity:
         result.segments = [new_segment(name, *span) for name in given for span in given[name]]
     else:
@@ -75,9 +82,12 @@ def _find_speech(
         blocks, seconds = group_blocks(stretches, lambda own: own.span[1] - own.span[0])
         task = partial(_finder, segmentation, activity, settings)
         for part in jobs.map(task, blocks, out, "cues", weights=seconds, suffix=".json", keep=True):
-            segments, cues = json.loads(part.read_bytes())
+            segments, cues, sounds = json.loads(part.read_bytes())
             result.segments += (Segment(*fields) for fields in segments)
             result.tables.get(CUES, {}).update(cues)
+            for name, start, end in sounds:
+                electronic[name].append((start, end))
+    write_electronic(out, electronic)
     result.write(out)
 
 
@@ -91,7 +101,7 @@ def _given_regions(data: Path, settings: SpeechSettings) -> Path | None:
 
 
 def _allowed(data: Path, recordings: Mapping[str, Recording]) -> dict[str, list[Span]]:
-    """Return the stretches that may be heard, in whole milliseconds, as segments are written."""
+    """Return the stretches that may be read, in whole milliseconds, as segments are written."""
     annotated = read_uem(data / REF_UEM) if (data / REF_UEM).exists() else {}
     excluded = read_uem(data / EXCLUDE_UEM) if (data / EXCLUDE_UEM).exists() else {}
     allowed = {}
@@ -116,27 +126,32 @@ def _stretches(
                 if regions:
                     start, end = regions[0][0], regions[-1][1]
                 if regions != []:
-                    heard = max(first, start - _CONTEXT), min(last, end + _CONTEXT)
-                    yield _Stretch(name, recordings[name], (start, end), heard, regions)
+                    context = max(first, start - _CONTEXT), min(last, end + _CONTEXT)
+                    yield _Stretch(name, recordings[name], (start, end), context, regions)
 
 
 def _finder(
     segmentation: Path | None, activity: Path | None, settings: SpeechSettings
 ) -> Callable[[list[_Stretch], Path], None]:
-    networks = [open_network(path) if path else None for path in (segmentation, activity)]
-    detector = Detector(networks[0], networks[1], settings)
+    detector = Detector(open_network(segmentation) if segmentation else None, None, settings)
+    if activity:
+        outputs = read_model(activity).outputs
+        detector = detector._replace(activity=open_activity(activity), outputs=outputs)
 
     def write(block: list[_Stretch], path: Path) -> None:
-        segments, cues = [], []
+        segments: list[Segment] = []
+        cues: list[tuple[str, np.ndarray]] = []
+        electronic = []
         for stretch in block:
             with stretch.recording.open() as audio:
-                samples = audio.read(*stretch.heard)
-            for span, own in detector.find(samples, stretch.heard[0], stretch.span, stretch.given):
-                segments.append(new_segment(stretch.name, *span))
-                if own is not None:
-                    cues.append((segments[-1].utterance, own))
+                samples = audio.read(*stretch.context)
+            found = detector.find(samples, stretch.context[0], stretch.span, stretch.given)
+            own = [new_segment(stretch.name, *span) for span in found.speech]
+            segments += own
+            cues += zip((segment.utterance for segment in own), found.cues, strict=False)
+            electronic += [(stretch.name, *span) for span in found.electronic]
         ark = path.with_suffix(".ark")
         locations = write_archive(ark, cues, final_path(ark)) if cues else {}
-        path.write_text(json.dumps([segments, locations]), "utf-8")
+        path.write_text(json.dumps([segments, locations, electronic]), "utf-8")
 
     return write

@@ -1,4 +1,4 @@
-"""Stages 2 and 5 of a neural regime: train its two networks. Stage 7: export them."""
+"""Stage 1 of a neural regime: train its two networks, and export them."""
 
 import logging
 import tempfile
@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from daylong.algorithms.neural.activity import OUTPUTS
+from daylong.algorithms.neural.activity import TRAINED_OUTPUTS
 from daylong.algorithms.neural.xvectors import EmbeddingSettings
 from daylong.algorithms.simulation.bank import NetworkSettings, SoundBank, Voice, is_held_out
 from daylong.errors import InputError
@@ -25,7 +25,7 @@ _STEPS_A_CHECKPOINT = 100
 log = logging.getLogger(__name__)
 
 
-@stage(2, sources=0)
+@stage(1, since="0.2.0", sources=0)
 def train_activity_network(
     sources: Sources, out: Path, settings: NetworkSettings, jobs: Jobs
 ) -> None:
@@ -33,7 +33,7 @@ def train_activity_network(
     _train("activity", sources, out, settings, jobs)
 
 
-@stage(5, sources=0)
+@stage(1, sources=0)
 def train_xvector_network(
     sources: Sources, out: Path, settings: NetworkSettings, jobs: Jobs
 ) -> None:
@@ -54,8 +54,9 @@ def _trainer(sources: Sources, out: Path, settings: NetworkSettings) -> Callable
     import torch
 
     from daylong.algorithms.training.activity_network import ActivityTask
+    from daylong.algorithms.training.exporting import to_onnx
     from daylong.algorithms.training.speaker_network import SpeakerTask
-    from daylong.algorithms.training.trainer import Trainer, to_onnx
+    from daylong.algorithms.training.trainer import Trainer
 
     def train(name: str, path: Path) -> None:
         torch.set_num_threads(job_threads())
@@ -98,7 +99,7 @@ def _require_variety(voices: list[Voice], needs_types: bool) -> None:
         )
 
 
-@stage(7, activity=2, xvector=5, types=7)
+@stage(1, activity=1, xvector=1, types=1)
 def export_networks(
     activity: Path,
     xvector: Path,
@@ -108,15 +109,17 @@ def export_networks(
     embedding: EmbeddingSettings,
 ) -> None:
     """Gather the networks, and the settings tables to run them with, in one model directory."""
-    parts = [require_part(activity, ACTIVITY, 2), require_part(xvector, XVECTOR, 5)]
+    parts = [require_part(activity, ACTIVITY, 1), require_part(xvector, XVECTOR, 1)]
     parts += (types or activity).glob(TYPE_CORRECTION)
     for part in parts:
         copy_part(part, out / part.name)
     # A correction of the voice types reads the vectors, and so ties the model to their network.
     fixed = {"embedding": embedding} if (out / TYPE_CORRECTION).exists() else {}
     if (activity / "model.json").exists():
-        stages = read_model(activity).provenance.get("stages", [])
+        model = read_model(activity)
+        stages, outputs = model.provenance.get("stages", []), model.outputs
     else:
+        outputs = TRAINED_OUTPUTS
         stages = [provenance(directory)[-1] for directory in (activity, xvector)]
     history = {"stages": stages + (provenance(types) if types else [])}
-    write_model(out, Kind.NEURAL, fixed, defaults, history, OUTPUTS)
+    write_model(out, Kind.NEURAL, fixed, defaults, history, outputs)

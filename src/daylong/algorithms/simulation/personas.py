@@ -1,0 +1,81 @@
+"""New people, made from the corpora's speakers with the vocoder.
+
+The length of the vocal tract alone says who is a child. Pitch and manner vary for everybody, and
+every type is vocoded, so that neither a high voice nor the vocoder's sound gives the type away.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from daylong.algorithms.signal import RATE
+from daylong.algorithms.simulation import acoustics, manners, vocoder
+from daylong.algorithms.simulation.bank import SoundBank, Voice
+from daylong.algorithms.simulation.manners import babble, coo, laugh, shout, sing, talk
+from daylong.turns import VoiceType
+
+_SOURCE_SAMPLES = 4 * RATE
+_MANNERS_EACH = 2
+
+
+class Part(NamedTuple):
+    """A kind of person to imitate."""
+
+    share: float
+    voice_type: VoiceType
+    sources: dict[VoiceType | None, float]  # shares; None is a crying infant
+    formants: tuple[float, float]  # range, relative to a woman's
+    pitch: tuple[float, float]  # range of the usual pitch, in hertz
+    manners: dict[manners.Manner, float]  # shares
+
+
+_CHILD, _WOMAN, _MAN = VoiceType.OTHER_CHILD, VoiceType.WOMAN, VoiceType.MAN
+_ADULT = {talk: 0.1, coo: 0.4, shout: 0.1, sing: 0.3, laugh: 0.1}
+_YOUNG = {talk: 0.5, coo: 0.15, shout: 0.1, sing: 0.2, laugh: 0.05}
+_INFANT = {babble: 0.85, talk: 0.1, laugh: 0.05}
+PARTS = {
+    "woman": Part(0.37, _WOMAN, {_WOMAN: 0.93, _CHILD: 0.07}, (0.95, 1.06), (175, 260), _ADULT),
+    "man": Part(0.17, _MAN, {_MAN: 1.0}, (0.8, 0.9), (95, 155), _ADULT),
+    "child": Part(0.27, _CHILD, {_CHILD: 0.45, _WOMAN: 0.55}, (1.17, 1.38), (220, 330), _YOUNG),
+    "infant": Part(
+        0.19, _CHILD, {_CHILD: 0.45, _WOMAN: 0.3, None: 0.25}, (1.3, 1.7), (270, 450), _INFANT
+    ),
+}
+
+
+class Persona(NamedTuple):
+    part: str
+    voices: dict[str, Voice]  # by manner; "natural" is the source, if that is the same person
+
+
+def make_persona(rng: np.random.Generator, bank: SoundBank) -> Persona:
+    name = str(rng.choice(list(PARTS), p=[part.share for part in PARTS.values()]))
+    part = PARTS[name]
+    kind = list(part.sources)[rng.choice(len(part.sources), p=list(part.sources.values()))]
+    if kind is None and bank.infants:
+        source = bank.infants[rng.integers(len(bank.infants))]
+    else:
+        source = bank.pick_type(rng, kind or _CHILD, evenly=True)
+    length = np.clip(len(source.samples), RATE, _SOURCE_SAMPLES)
+    speech = vocoder.analyse(acoustics.excerpt(rng, source.samples, length))
+    formants, pitch = rng.uniform(*part.formants) / _formants(source), rng.uniform(*part.pitch)
+    voices = {}
+    if source.voice_type is part.voice_type is not _CHILD:
+        voices["natural"] = source
+        pitch = float(np.clip(speech.pitch, *part.pitch))
+    shares = list(part.manners.values())
+    for index in np.unique(rng.choice(len(shares), _MANNERS_EACH, p=shares)):
+        manner = list(part.manners)[index]
+        samples = vocoder.synthesise(rng, speech, manner(rng, speech, pitch), formants)
+        samples = (samples * 32000 / (np.abs(samples).max() + 1e-9)).astype(np.int16)
+        voices[manner.__name__] = Voice(source.name, samples, part.voice_type)
+    return Persona(name, voices)
+
+
+def _formants(voice: Voice) -> float:
+    """Return a voice's formants relative to a woman's, roughly as in Lee et al. (1999)."""
+    if voice.is_infant:
+        return 1.6
+    if voice.voice_type is _CHILD:
+        return 1 + 0.027 * (14 - (voice.age or 8))
+    return 0.85 if voice.voice_type is _MAN else 1.0
