@@ -1,34 +1,46 @@
-"""The options with which `measure`, `page` and `sample` find turns and their recordings."""
+"""The options with which the lab's commands find turns and their recordings."""
 
 import argparse
 from pathlib import Path
 
 from daylong.cli.annotation_options import add_format_option, add_tier_options
-from daylong.formats.annotations import TierMap, read_annotations
+from daylong.formats.annotations import TierMap
 from daylong.lab.days import Labelled
-from daylong.lab.sources import describe_recordings
+from daylong.lab.sources import read_labelled
+
+
+def add_recordings_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--recordings",
+        type=Path,
+        metavar="TABLE",
+        help="the lab's table of file, child, family, date and so on; or a ChildProject dataset",
+    )
 
 
 def add_lab_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("input").add_argument
+    group = parser.add_argument_group("input")
+    add = group.add_argument
     add("turns", type=Path, help="the output folder of `daylong diarize`, or any annotations")
-    add(
-        "--recordings",
-        type=Path,
-        metavar="FILE",
-        help="a table of recording, child, date and start_time; or a ChildProject dataset",
-    )
+    add_recordings_option(group)
     add("--audio", type=Path, metavar="PATH", help="the audio, if the turns do not say where it is")
     add("--uem", type=Path, metavar="FILE", help="use only these stretches")
-    add("--exclude", type=Path, metavar="FILE", help="leave these stretches out")
+    add("--exclude", type=Path, metavar="FILE", help="leave these out too, this time only")
+    add("--names", type=Path, metavar="PATH", help="the names saved on the pages of `daylong name`")
     add_format_option(parser, "--from", "source_format", "the turns")
     add_tier_options(parser)
 
 
 def read_recordings(args: argparse.Namespace, tiers: TierMap) -> list[Labelled]:
-    annotations = read_annotations(args.turns, args.source_format, tiers)
-    return describe_recordings(
-        annotations, args.turns, args.recordings, args.audio, args.uem, args.exclude
+    return read_labelled(
+        args.turns,
+        recordings=args.recordings,
+        audio=args.audio,
+        uem=args.uem,
+        exclude=args.exclude,
+        names=args.names,
+        format=args.source_format,
+        tiers=tiers,
     )
 
 

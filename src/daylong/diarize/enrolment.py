@@ -91,4 +91,6 @@ def _samples(
     )
     for segment, *values in zip(segments, shares, vectors, strict=True):
         turn = turns[bisect_right(turns, segment.start + _GAP, key=lambda turn: turn.start) - 1]
-        yield Sample(turn.speaker, turn.voice_type, audio, segment.start, segment.end, *values)
+        yield Sample(
+            turn.speaker, turn.voice_type, segment.start, segment.end, *values, audio=audio
+        )

@@ -30,7 +30,7 @@ def name_recordings(paths: Iterable[Path]) -> dict[str, Path]:
 
     Names differ in more than case, since they become file names on any system.
     """
-    pending = {Path(os.path.abspath(path)) for path in paths}  # noqa: PTH100 (links keep names)
+    pending = set(map(absolute, paths))
     twins = Counter(str(path.with_suffix("")).casefold() for path in pending)
     named: dict[str, Path] = {}
     for depth in range(1, max((len(path.parts) for path in pending), default=0)):
@@ -47,6 +47,11 @@ def name_recordings(paths: Iterable[Path]) -> dict[str, Path]:
             "another file's name differs only in case or spaces; rename one", min(pending)
         )
     return dict(sorted(named.items()))
+
+
+def absolute(path: str | Path) -> Path:
+    """Return the full path. Unlike with `Path.resolve`, a link keeps its own name."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def _raise(error: OSError) -> None:

@@ -1,0 +1,169 @@
+"""The files that were made from an output folder, which a later withdrawal must reach.
+
+They are listed in a hidden file there, a line each, with the exclusions that they respect.
+"""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from daylong.errors import InputError
+from daylong.filenames import AUDIO_SUFFIXES, EXCLUDE_UEM
+from daylong.formats.annotations import annotation_texts, read_annotations, read_uem
+from daylong.formats.annotations.annotation import Annotation, without_excluded
+from daylong.formats.audio.finding import absolute
+from daylong.formats.outputs import write_outputs
+from daylong.formats.text import some
+from daylong.recordings.enrolled import Enrolled
+from daylong.recordings.identity import identify
+from daylong.recordings.record import Record, output_folder
+from daylong.recordings.storing import moved_with
+from daylong.runner import write_text
+from daylong.turns import Span, subtract
+
+LIST = ".daylong-derived"
+VOICES = "voices"  # the `format` of a file of voices
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Derived:
+    path: str
+    folder: str  # where the output folder was at the time
+    excluded: dict[str, list[Span]]  # for each of its recordings
+    format: str | None  # in which it can be written again
+    checksum: str  # as it was written or, if `edited`, as it was when that was last said
+    edited: bool = False
+
+
+def register(source: Path, files: Mapping[Path, Iterable[str]], format: str | None = None) -> None:
+    """Note files just made from these recordings' turns, if those are in an output folder.
+
+    A withdrawal deletes the files or, if they are annotations in a `format`, rewrites them.
+    """
+    if folder := output_folder(source):
+        uem = folder / EXCLUDE_UEM
+        excluded = read_uem(uem) if uem.exists() else {}
+        _append(
+            folder,
+            [
+                _entry(folder, path, {name: excluded.get(name, []) for name in names}, format)
+                for path, names in files.items()
+            ],
+        )
+
+
+def register_edited(folder: Path, path: Path, excluded: dict[str, list[Span]]) -> None:
+    """Note one of the folder's own files, which respects only these exclusions and is not ours."""
+    _append(folder, [replace(_entry(folder, path, excluded, None), edited=True)])
+
+
+def withdraw_from_derived(record: Record) -> list[Path]:
+    """Bring the listed files in line with the exclusions. Return those that people must mend."""
+    listed, kept, removed, missing = _read(record.folder), {}, list[str](), list[str]()
+    for path, entry in listed.items():
+        now = {name: _withdrawn(record, name) for name in entry.excluded}
+        if entry.format == VOICES and not entry.edited and path.exists():
+            kept[path] = _withdraw_voices(path, entry, record)
+        elif not any(subtract(spans, entry.excluded[name]) for name, spans in now.items()):
+            kept[path] = entry
+        elif not path.is_file():
+            missing += [] if entry.edited else [str(path)]
+        elif (checksum := _checksum(path)) != entry.checksum:
+            if not entry.edited:  # Otherwise it has been mended since it was listed.
+                kept[path] = replace(entry, checksum=checksum, edited=True)
+        elif entry.edited:
+            kept[path] = entry
+        elif entry.format and _rewrite(path, entry.format, now):
+            kept[path] = replace(entry, excluded=now, checksum=_checksum(path))
+        else:
+            path.unlink()
+            removed.append(str(path))
+    if kept != listed:
+        write_text(record.folder / LIST, "".join(_line(entry) for entry in kept.values()))
+    if removed:
+        log.warning("Removed, as they held withdrawn stretches; make them again: %s", some(removed))
+    if missing:
+        log.warning("No longer there; if they were moved, mend or delete them: %s", some(missing))
+    return [path for path, entry in kept.items() if entry.edited]
+
+
+def _withdrawn(record: Record, name: str) -> list[Span]:
+    own = record.catalogue.recordings.get(name)
+    return own.excluded if own else []
+
+
+def _withdraw_voices(path: Path, entry: _Derived, record: Record) -> _Derived:
+    """A file of voices may have samples of any recording, and is added to after it is listed."""
+    recordings = record.catalogue.recordings.values()
+    excluded = {own.name: own.excluded for own in recordings if own.excluded}
+    if excluded != entry.excluded:
+        voices = Enrolled.read(path)
+        if count := voices.withdraw(recordings):
+            voices.write()
+            log.warning("%s: removed %d samples that were withdrawn", path, count)
+    return replace(entry, excluded=excluded)
+
+
+def _rewrite(path: Path, format: str, excluded: Mapping[str, list[Span]]) -> bool:
+    """Write annotations again without the stretches, or return False if that cannot be done."""
+    try:
+        annotations = read_annotations(path, format, recordings=list(excluded))
+        if not annotations.keys() <= excluded.keys():
+            return False
+        cut = {name: _without(own, excluded[name]) for name, own in annotations.items()}
+        if any(annotations[name].drafts and not own.drafts for name, own in cut.items()):
+            return False
+        write_outputs(annotation_texts(path, cut, format))
+    except InputError:
+        return False
+    return True
+
+
+def _without(annotation: Annotation, excluded: list[Span]) -> Annotation:
+    return without_excluded(annotation, excluded)
+
+
+def _entry(
+    folder: Path, path: Path, excluded: dict[str, list[Span]], format: str | None
+) -> _Derived:
+    checksum = "" if format == VOICES else _checksum(path)
+    return _Derived(str(absolute(path)), str(absolute(folder)), excluded, format, checksum)
+
+
+def _checksum(path: Path) -> str:
+    if path.suffix.lower() in AUDIO_SUFFIXES:
+        return identify(path)
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:20]
+
+
+def _line(entry: _Derived) -> str:
+    return f"\n{json.dumps(vars(entry))}"
+
+
+def _append(folder: Path, entries: list[_Derived]) -> None:
+    try:
+        with (folder / LIST).open("a", encoding="ascii") as stream:
+            stream.write("".join(map(_line, entries)))
+    except OSError as error:  # as with a colleague's folder, or an archive
+        names = some([entry.path for entry in entries], 3)
+        log.warning("%s: %s, so a later withdrawal will miss %s", folder, error.strerror, names)
+
+
+def _read(folder: Path) -> dict[Path, _Derived]:
+    """Return the latest entry of each file, by where the file is now."""
+    entries, now = {}, absolute(folder)
+    for line in (folder / LIST).read_bytes().splitlines() if (folder / LIST).exists() else ():
+        try:
+            entry = _Derived(**json.loads(line))
+        except (ValueError, TypeError):  # An empty line, or one that a kill cut short.
+            continue
+        path = moved_with(Path(entry.path), entry.folder, now)
+        excluded = {name: [(a, b) for a, b in spans] for name, spans in entry.excluded.items()}
+        entries[path] = replace(entry, path=str(path), folder=str(now), excluded=excluded)
+    return entries

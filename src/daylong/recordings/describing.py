@@ -1,0 +1,125 @@
+"""The recordings behind annotations, for the commands that start from turns."""
+
+import logging
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from daylong.errors import InputError
+from daylong.formats.annotations import Annotations
+from daylong.formats.annotations.childproject import find_set
+from daylong.formats.audio.finding import absolute, find_audio
+from daylong.formats.text import some
+from daylong.recordings.catalogue import Catalogue
+from daylong.recordings.exclusions import exclude_from
+from daylong.recordings.identity import follow, sight
+from daylong.recordings.record import Record, output_folder, read_with_list
+from daylong.recordings.recording import Recording
+from daylong.recordings.references import References
+from daylong.recordings.table import Entry, read_entries
+from daylong.turns import union
+
+log = logging.getLogger(__name__)
+
+
+def describe(
+    annotations: Annotations,
+    source: Path,
+    table: Path | None = None,
+    audio: Path | None = None,
+    exclude: Path | None = None,
+) -> dict[str, Recording]:
+    """Return the recording of each annotation, unless it is discarded or was never finished.
+
+    An output folder or a ChildProject dataset that holds `source` gives what it knows unasked.
+    """
+    folder = output_folder(source)
+    record = read_with_list(folder) if folder else Record(source)
+    catalogue = record.catalogue
+    found = _recordings_of(annotations, catalogue)
+    if audio:
+        _add_audio(catalogue, found.values(), audio)
+    dataset = find_set(source)
+    tables = [table] if table else [dataset[0]] if dataset else record.tables
+    catalogue.add((), read_entries(table) if table else remembered_entries(tables))
+    if table:
+        if missing := sorted({own.name for own in found.values()} - catalogue.listed):
+            raise InputError(f"has no row for {some(missing)}; add one for each recording", table)
+        unused = catalogue.listed - {own.name for own in found.values()}
+        others = (name for name in unused if not catalogue.recordings[name].facts.discarded)
+        _warn(f"{table}: no turns were given for", list(others))
+        untimed = [own.name for own in found.values() if not own.start and not own.facts.discarded]
+        _warn(f"{table}: no date and start_time, so not on the clock", untimed)
+    for own in found.values():
+        _add_outcome(own, record)
+    if exclude:
+        exclude_from(exclude, catalogue, list(found.values()))
+    unfinished = {n for n, own in record.outcomes.items() if own.status in ("pending", "failed")}
+    discarded = {own.name for own in found.values() if own.facts.discarded}
+    asked = unfinished if folder == absolute(source) else {own.name for own in found.values()}
+    _warn(f"{source}: not diarized, so left out", unfinished & asked)
+    _warn(f"{source}: discarded, so left out", discarded)
+    left_out = unfinished | discarded
+    return {name: own for name, own in found.items() if own.name not in left_out}
+
+
+def remembered_entries(tables: Iterable[Path]) -> list[Entry]:
+    """Return the rows of those tables that are still there. The record has what the others said."""
+    entries = []
+    for table in tables:
+        if table.exists():
+            entries += read_entries(table)
+        else:
+            log.warning("%s: is gone, so what it said last stands; give --recordings", table)
+    return entries
+
+
+def _recordings_of(annotations: Annotations, catalogue: Catalogue) -> dict[str, Recording]:
+    found, references = {}, catalogue.references()
+    for name, annotation in annotations.items():
+        own = catalogue.recordings.get(name) or references.of_annotation(name, annotation)
+        if own is None:
+            linked = annotation.audio and absolute(annotation.audio)
+            own = catalogue.recordings[name] = Recording(name, linked)
+        own.duration = own.duration or annotation.duration
+        own.excluded = union([*own.excluded, *annotation.excluded])
+        own.noted_start = annotation.start or own.noted_start
+        own.pauses = annotation.pauses or own.pauses
+        found[name] = own
+    return found
+
+
+def _add_audio(catalogue: Catalogue, recordings: Collection[Recording], path: Path) -> None:
+    """Find each recording's file by its content or, failing that, by its name."""
+    from daylong.formats.audio.reader import AudioReader
+
+    paths = find_audio(absolute(path)) if path.is_dir() else [absolute(path)]
+    files = sight(paths, catalogue.recordings.values())
+    references, by_content = References(files), {file.content: file for file in files}
+    by_path = {file.audio: file for file in files}
+    lacking = []
+    for own in recordings:
+        file = files[0] if len(recordings) == 1 and not path.is_dir() else by_path.get(own.audio)
+        if own.content and (file is None or file.content != own.content):
+            file = by_content.get(own.content, file)
+        if (file := file or references.find(own.name, path)) is None:
+            lacking.append(own.name)
+            continue
+        duration, content = own.duration, own.content
+        follow(own, file)
+        own.duration, own.content = duration, content or own.content  # Those of the turns.
+        if not own.duration and own.audio:
+            with AudioReader(own.audio, excluded=own.excluded) as reader:
+                own.duration = reader.duration
+    _warn(f"{path}: no audio for", lacking)
+
+
+def _add_outcome(own: Recording, record: Record) -> None:
+    own.duration = own.duration or own.facts.duration
+    if outcome := record.outcomes.get(own.name):
+        own.excluded, own.labels = record.excluded(own.name), outcome.family or ""
+        own.system, own.signs = record.systems.get(outcome.system, {}), outcome.signs
+
+
+def _warn(problem: str, names: Collection[str]) -> None:
+    if names:
+        log.warning("%s: %s", problem, some(sorted(names)))

@@ -1,0 +1,102 @@
+"""Recognise a recording after its file has been renamed, moved or copied."""
+
+import hashlib
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+
+from daylong.recordings.recording import Recording
+from daylong.runner.fingerprints import stamp
+
+log = logging.getLogger(__name__)
+
+# Reading whole days to tell them apart would take a good part of the time to diarize them.
+_SAMPLES, _SAMPLE_BYTES = 8, 16384
+
+
+def identify(audio: Path) -> str:
+    """Return a digest of a file's size and of bytes from all over it, or "" if there are none."""
+    try:
+        with audio.open("rb", buffering=0) as stream:
+            size = stream.seek(0, 2)
+            digest = hashlib.sha256(str(size).encode())
+            for index in range(_SAMPLES):
+                stream.seek(max(size - _SAMPLE_BYTES, 0) * index // (_SAMPLES - 1))
+                digest.update(stream.read(_SAMPLE_BYTES))
+    except (OSError, ValueError):
+        return ""
+    return digest.hexdigest()[:20] if size else ""
+
+
+def sight(paths: Iterable[Path], known: Iterable[Recording]) -> list[Recording]:
+    """Return a nameless recording for each file. Those that are known and unchanged go unread."""
+    contents = {(own.audio, own.stamp): own.content for own in known}
+    stamps = {path: stamp(path) for path in paths}
+    return [
+        Recording("", path, seen, contents.get((path, seen)) or identify(path))
+        for path, seen in stamps.items()
+    ]
+
+
+def recognise(files: Sequence[Recording], known: Iterable[Recording]) -> dict[Recording, Recording]:
+    """Return the known recording that each file is, for those that are one. The surest go first."""
+    pairs: dict[Recording, Recording] = {}
+    left = [own for own in known if own.audio]
+
+    def pair(key: Callable[[Recording, Path], Hashable], among: Iterable[Recording]) -> None:
+        waiting = defaultdict(list)
+        for own in among:
+            waiting[own.audio and key(own, own.audio)].append(own)
+        for file in files:
+            value = file.audio and file not in pairs and key(file, file.audio)
+            if value and waiting[value]:
+                pairs[file] = waiting[value].pop(0)
+        taken = set(pairs.values())
+        left[:] = (own for own in left if own not in taken)
+
+    pair(lambda own, path: (path, own.content), left)
+    if len(pairs) < len(files):
+        # A copy under the same name, as on a cluster's scratch disk; then a file that has moved.
+        pair(lambda own, path: own.content and (path.parts[-2:], own.content), left)
+        pair(lambda own, path: own.content and (path.name, own.content), left)
+        pair(lambda own, _: own.content, filter(_has_left, left))
+        # Records of format 1 have no contents, but a move keeps a file's size and date.
+        pair(lambda own, _: own.stamp, (own for own in left if not own.content and _has_left(own)))
+        # A file that was exported again, in its place or in another format.
+        pair(lambda _, path: path, left)
+        pair(lambda _, path: path.with_suffix(""), (own for own in left if not own.has_audio))
+        # Of a file that was never read, as in voices of format 1, only the name is known.
+        names = Counter(own.audio.name for own in (*files, *left) if own.audio)
+        unread = [own for own in left if not own.stamp and not own.has_audio]
+        pair(lambda _, path: names[path.name] == 2 and path.name, unread)
+        pair(lambda _, path: path.parts[-2:], (own for own in unread if own in left))
+    return pairs
+
+
+def follow(recording: Recording, file: Recording) -> bool:
+    """Note that a recording is now this file, and say whether its sound may have changed."""
+    if not file.stamp:  # It is missing, which tells nothing new.
+        return False
+    moved = file.audio != recording.audio
+    replaced = bool(recording.content) and file.content != recording.content
+    # An edit in place can miss every byte that `identify` reads.
+    changed = replaced or (not moved and file.stamp != recording.stamp)
+    if moved and recording.audio and recording.audio not in recording.earlier_paths:
+        recording.earlier_paths.append(recording.audio)
+    if replaced and recording.content not in recording.earlier_contents:
+        recording.earlier_contents.append(recording.content)
+    if replaced and recording.excluded:
+        log.warning("%s: has been replaced, and keeps the times of its exclusions", file.audio)
+    if changed:
+        recording.duration = None
+    recording.audio, recording.stamp, recording.content = file.audio, file.stamp, file.content
+    return changed
+
+
+def _has_left(recording: Recording) -> bool:
+    """Say whether its place is empty, or holds another file now."""
+    if recording.audio is None or not recording.has_audio:
+        return True
+    is_changed = stamp(recording.audio) != recording.stamp
+    return is_changed and identify(recording.audio) != recording.content

@@ -1,0 +1,117 @@
+"""Which recording a table or an annotation means by an id, a file's name or a path."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from daylong.errors import InputError
+from daylong.filenames import AUDIO_SUFFIXES
+from daylong.formats.annotations import Annotation
+from daylong.formats.audio.finding import absolute
+from daylong.formats.text import some, to_id
+from daylong.recordings.recording import Recording
+
+
+class References:
+    """An index of recordings by every way to spell them.
+
+    `lab/ben/day.wav` answers to its id, and to `day`, `day.wav`, `ben/day`, `ben_day` and so on,
+    in any case. So it means the same whichever other files a command was given.
+    """
+
+    def __init__(self, recordings: Iterable[Recording]) -> None:
+        self._recordings = list(recordings)
+        self._by_id = {own.name: own for own in self._recordings}
+
+    def candidates(self, reference: str) -> list[Recording]:
+        parts, suffix = split_reference(reference)
+        spellings = (_key([*parts, suffix]), _key(parts)) if suffix else (_key(parts),)
+        return next(filter(None, map(self._by_spelling.get, spellings)), [])
+
+    def find(self, reference: str, source: Path, line: int | None = None) -> Recording | None:
+        """Return the one recording that the reference fits, if any. Several are an error."""
+        found = self.candidates(reference)
+        if len(found) > 1:
+            choices = some([f"{own.name} ({own.audio or own.facts.reference})" for own in found])
+            raise InputError(
+                f"{reference} could be any of {choices}; write the file's path with its folder",
+                source,
+                line,
+            )
+        return found[0] if found else None
+
+    def of_annotation(self, name: str, annotation: Annotation) -> Recording | None:
+        """Return an annotation's recording. Our own files use ids, so an exact one settles it."""
+        source, linked = annotation.source or Path(name), annotation.audio
+        by_link = self._by_audio.get(absolute(linked)) if linked else None
+        if annotation.named:
+            reference = getattr(annotation, "reference", "") or name
+            return by_link or self._by_id.get(to_id(reference)) or self.find(reference, source)
+        by_name = self._by_id.get(to_id(source.stem))
+        if by_name and by_link not in self.candidates(source.stem):
+            return by_name
+        # Annotations that lie in folders as the audio does are told apart by those.
+        tails = ("/".join([*source.parts[-depth:-1], source.stem]) for depth in (3, 2))
+        by_folder = (found[0] for found in map(self.candidates, tails) if len(found) == 1)
+        return (
+            by_link
+            or next(by_folder, None)
+            or self.find(source.stem, source)
+            or self.find(name, source)
+        )
+
+    @cached_property
+    def _by_audio(self) -> dict[Path, Recording]:
+        return {absolute(own.audio): own for own in self._recordings if own.audio}
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[Recording]]:
+        index = defaultdict(list)
+        for own in self._recordings:
+            paths = filter(None, [own.audio, *own.earlier_paths, own.facts.reference])
+            for key in {_key([own.name]), *(key for path in paths for key in _tails(str(path)))}:
+                index[key].append(own)
+        return index
+
+
+def resolver(recordings: Mapping[str, Any]) -> Callable[[str, Annotation], str]:
+    """Return the `resolve` of `read_annotations`, for recordings or anything with an `audio`."""
+    names = {
+        own if isinstance(own, Recording) else Recording(name, own.audio and Path(own.audio)): name
+        for name, own in recordings.items()
+    }
+    references = References(names)
+
+    def resolve(name: str, annotation: Annotation) -> str:
+        found = references.of_annotation(name, annotation)
+        return names[found] if found else name
+
+    return resolve
+
+
+def split_reference(reference: str) -> tuple[list[str], str]:
+    """Return the folders and base name of a path from any system, and its extension, if audio's."""
+    path = PureWindowsPath(reference.strip())
+    parts = [part for part in path.parts if part not in (path.anchor, "..")] or [reference]
+    if path.suffix.lower() in AUDIO_SUFFIXES:
+        return [*parts[:-1], path.stem], path.suffix[1:]
+    return parts, ""
+
+
+def _tails(path: str) -> Iterator[str]:
+    parts, suffix = split_reference(path)
+    for first in range(len(parts)):
+        yield _key(parts[first:])
+        if suffix:
+            yield _key([*parts[first:], suffix])
+
+
+def _key(parts: Iterable[str]) -> str:
+    return "_".join(map(_folded, parts))
+
+
+@cache
+def _folded(part: str) -> str:
+    return to_id(part).casefold()

@@ -1,0 +1,197 @@
+"""The lab's table of recordings: a spreadsheet, or a ChildProject dataset."""
+
+import datetime as dt
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+
+from daylong.errors import InputError
+from daylong.formats import childproject
+from daylong.formats.audio.finding import absolute, name_recordings
+from daylong.formats.tables import Row, read_table, require_one_spelling
+from daylong.formats.text import parse_clock, parse_date, plain_name
+from daylong.recordings.recording import Facts
+from daylong.recordings.references import split_reference
+
+_OTHER_NAMES = {
+    "recording": ("recording_id", "recording_name", "clip"),
+    "file": ("recording_filename", "filename", "file_name", "audio", "audio_file", "path"),
+    "child": ("child_id",),
+    "family": ("family_id",),
+    "date": ("date_iso", "recording_date"),
+    "start_time": ("start",),
+    "birth_date": ("child_dob", "dob", "date_of_birth", "birthdate"),
+    "age_months": ("age_in_months",),
+    "session": ("session_id",),
+}
+_ALIASES = {name: column for column, names in _OTHER_NAMES.items() for name in names}
+_NOT_THE_LABS_OWN = {*_OTHER_NAMES, *_ALIASES, "duration", "duration_s", "discard", ""}
+_SIBLINGS = ("siblings", "n_of_siblings", "n_siblings", "number_of_siblings")
+_DAYS_A_MONTH = 365.25 / 12
+_LONGEST_DAYS, _OLDEST_YEARS, _YEARS = 10, 30, range(1900, 2100)
+
+# A large table has few different dates and times, and each is slow to parse.
+_date, _clock = cache(parse_date), cache(parse_clock)
+
+
+class Entry(NamedTuple):
+    """A row of the table."""
+
+    id: str  # what tells it from the table's other recordings
+    audio: Path  # where its file would be, which need not be so
+    facts: Facts
+    row: Row
+
+
+def read_entries(path: Path) -> list[Entry]:
+    path = dataset_of_table(path)
+    if childproject.is_dataset(path):
+        entries = [
+            Entry(
+                own.id, own.audio, _facts(_aliased(own.row), own.filename, own.discarded), own.row
+            )
+            for own in childproject.read_recordings(path)
+        ]
+    elif path.is_dir():
+        raise InputError(f"has no {childproject.RECORDINGS}; name a table or a dataset", path)
+    else:
+        entries = _read_spreadsheet(path)
+    _check_sessions(entries)
+    return _completed(entries)
+
+
+def dataset_of_table(path: Path) -> Path:
+    """Return the dataset whose recordings.csv this is, since it holds more, or else the path."""
+    full = absolute(path)
+    return full.parents[1] if full.parts[-2:] == childproject.RECORDINGS.parts else path
+
+
+def _read_spreadsheet(path: Path) -> list[Entry]:
+    rows = _read_rows(path)
+    for column in ("child", "family"):
+        require_one_spelling(rows, column)
+    folder, by_name, spellings = absolute(path).parent, dict[Path, Row](), set[str]()
+    for row in rows:
+        parts, suffix = split_reference(typed := _cell(row, "recording", "file"))
+        if (spelling := plain_name("/".join([*parts, suffix])).casefold()) in spellings:
+            raise row.error(f"{typed} has a row already; keep one")
+        spellings.add(spelling)
+        by_name[folder.joinpath(*parts[:-1], f"{parts[-1]}.{suffix or 'wav'}")] = row
+    if len(by_name) < len(rows):
+        kept = {row.line for row in by_name.values()}
+        raise next(row for row in rows if row.line not in kept).error("is listed twice; keep one")
+    entries = []
+    for name, key in name_recordings(by_name).items():
+        row = by_name[key]
+        file = _cell(row, "file", "recording")
+        is_foreign = PureWindowsPath(file).drive[2:]  # Looking on a share would contact its host.
+        audio = key if is_foreign else absolute(folder / file.replace("\\", "/"))
+        entries.append(Entry(name, audio, _facts(row, file, childproject.is_discarded(row)), row))
+    return entries
+
+
+def _read_rows(path: Path) -> list[Row]:
+    """Return the rows of a table that names its recordings by id, by file, or by both."""
+    with suppress(InputError):
+        return read_table(path, ["file"], _ALIASES)
+    return read_table(path, ["recording"], _ALIASES)
+
+
+def _cell(row: Row, column: str, otherwise: str) -> str:
+    return row[column] or row.text(otherwise if otherwise in row.cells else column)
+
+
+def _aliased(row: Row) -> Row:
+    renamed = {_ALIASES[column]: row[column] for column in row.cells if column in _ALIASES}
+    return replace(row, cells={**row.cells, **renamed})
+
+
+def _facts(row: Row, reference: str, discarded: bool) -> Facts:
+    if discarded:  # Its other cells are often the reason.
+        return Facts(reference, discarded=True)
+    if not (row.has("child") or row.has("family")):
+        raise row.error("names neither a child nor a family; fill in a column child or family")
+    siblings = next((row[column] for column in _SIBLINGS if row.has(column)), "").removesuffix(".0")
+    return Facts(
+        reference=reference,
+        child=plain_name(row["child"]) if row.has("child") else "",
+        family=plain_name(row["family"]) if row.has("family") else "",
+        date=row.parse("date", _plausible_date).isoformat() if row.has("date") else "",
+        start_time=row.parse("start_time", _clock).isoformat() if row.has("start_time") else "",
+        session=row["session"] if row.has("session") else "",
+        duration=_duration(row),
+        age_months=row.number("age_months") if row.has("age_months") else None,
+        mother=_lives_there(row["mother"]),
+        father=_lives_there(row["father"]),
+        siblings=int(siblings) if siblings.isdecimal() and len(siblings) < 3 else None,
+        columns={c: row[c] if row.has(c) else "" for c in row.cells if c not in _NOT_THE_LABS_OWN},
+    )
+
+
+def _plausible_date(text: str) -> dt.date:
+    if (date := _date(text)).year not in _YEARS:
+        raise ValueError(f"{text!r} is in the year {date.year}; correct it, or leave it empty")
+    return date
+
+
+def _duration(row: Row) -> float | None:
+    if not (row.has("duration_s") or row.has("duration")):
+        return None
+    seconds = row.seconds("duration_s") if row.has("duration_s") else row.milliseconds("duration")
+    if not 0 <= seconds <= _LONGEST_DAYS * 86400:
+        raise row.error(
+            f"a length of {seconds:g} s is not within the limit of {_LONGEST_DAYS} days; "
+            "duration_s is in seconds, and duration in milliseconds"
+        )
+    return seconds
+
+
+def _lives_there(cell: str) -> bool | None:
+    """Return None for anything but yes or no: a column `mother` may as well hold her name."""
+    try:
+        return childproject.parse_yes(cell)
+    except ValueError:
+        return None
+
+
+def _check_sessions(entries: Sequence[Entry]) -> None:
+    """Refuse a mistyped date, which would stretch a day's timeline over years."""
+    firsts: dict[tuple[str, str], dt.date] = {}
+    for _, _, facts, row in entries:
+        if facts.session and facts.date:
+            date = dt.date.fromisoformat(facts.date)
+            first = firsts.setdefault((facts.child or facts.family, facts.session), date)
+            if abs(date - first).days > _LONGEST_DAYS:
+                raise row.error(
+                    f"the session {facts.session} is on {first} and on {date}, more than "
+                    f"{_LONGEST_DAYS} days apart; correct the date, or the session"
+                )
+
+
+def _completed(entries: Sequence[Entry]) -> list[Entry]:
+    """Add the ages. A child's family and birth date need to be in only one of its rows."""
+    families, births = dict[str, str](), dict[str, dt.date]()
+    rows = [_aliased(entry.row) for entry in entries]
+    for (_, _, facts, _), row in zip(entries, rows, strict=True):
+        child, family = facts.child, facts.family
+        if child and family and families.setdefault(child, family) != family:
+            raise row.error(f"the child {child} is in two families; give each child its own name")
+        if child and row.has("birth_date"):
+            born = row.parse("birth_date", _plausible_date)
+            if births.setdefault(child, born) != born:
+                raise row.error(f"the child {child} has two birth dates; correct one")
+    completed = []
+    for entry, row in zip(entries, rows, strict=True):
+        facts, age = entry.facts, entry.facts.age_months
+        if age is None and facts.date and (row.has("birth_date") or facts.child in births):
+            born = births.get(facts.child) or row.parse("birth_date", _plausible_date)
+            age = round((dt.date.fromisoformat(facts.date) - born).days / _DAYS_A_MONTH, 2)
+        if age is not None and not 0 <= age <= 12 * _OLDEST_YEARS:
+            raise row.error(f"the child would be {age:g} months old; correct the date or the age")
+        family = facts.family or families.get(facts.child, facts.child)
+        facts = replace(facts, child=facts.child or family, family=family, age_months=age)
+        completed.append(entry._replace(facts=facts))
+    return completed
