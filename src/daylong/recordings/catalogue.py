@@ -87,7 +87,7 @@ class Catalogue:
         return {own: entry.id for own, entry in rows.items()}
 
     def _name(self, wanted: Mapping[Recording, str], awaited: Sequence[Recording]) -> None:
-        """Give ids to the nameless: the table's, or else their files', told apart from all others."""
+        """Give ids to the nameless: the table's, or else ones made from their paths."""
         everyone = {*self.recordings.values(), *wanted}
         by_path = {}
         if any(not own.name and not name for own, name in wanted.items()):
