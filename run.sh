@@ -124,35 +124,28 @@ ivector_system() {
   fi
 }
 
-# The neural system. Its stages have the numbers of their counterparts above.
+# The neural system. From 2 on, its stages have the numbers of their counterparts above.
 neural_system() {
-  local activity=${given_model:-$dir/activity} xvector=${given_model:-$dir/xvector}
+  local activity=${given_model:-$dir/activity} xvector=${given_model:-$dir/xvector} model=$dir/model
 
-  if begin 2 "find speech"; then
+  if begin 1 "make the model"; then
     if training; then
       parallel_step train_network.py activity "$data" "$activity"
+      parallel_step train_network.py xvector "$data" "$xvector"
     fi
-    for set in $dev_set $test_sets; do
-      parallel_step find_speech.py --model "$activity" "$data/$set" "$dir/$set/speech"
-    done
+    step export_neural_model.py "$activity" "$xvector" "$model"
   fi
 
-  if begin_training 5 "train the speaker network"; then
-    parallel_step train_network.py xvector "$data" "$xvector"
+  if begin 2 "find speech"; then
+    for set in $test_sets; do
+      parallel_step find_speech.py --model "$model" "$data/$set" "$dir/$set/speech"
+    done
   fi
 
   if begin 6 "extract x-vectors"; then
-    for set in $dev_set $test_sets; do
-      parallel_step extract_xvectors.py "$dir/$set/speech" "$xvector" "$dir/$set/vectors"
+    for set in $test_sets; do
+      parallel_step extract_xvectors.py "$dir/$set/speech" "$model" "$dir/$set/vectors"
     done
-  fi
-
-  if begin 7 "export the model"; then
-    for set in $dev_set; do
-      step train_voice_types.py "$dir/$set/vectors" "$data/$set" "$dir/voice_types"
-    done
-    step export_neural_model.py ${dev_set:+--types "$dir/voice_types"} \
-      "$activity" "$xvector" "$dir/model"
   fi
 
   if begin 9 "cluster"; then
@@ -163,7 +156,7 @@ neural_system() {
 
   if begin 10 "make turns"; then
     for set in $test_sets; do
-      parallel_step refine_turns.py "$dir/$set/labels" "$data/$set" "$dir/model" "$dir/$set/turns"
+      parallel_step refine_turns.py "$dir/$set/labels" "$data/$set" "$model" "$dir/$set/turns"
     done
   fi
 }

@@ -19,7 +19,7 @@ def export(path: Path) -> Path:
         return path
     import torch
 
-    from daylong.algorithms.training.trainer import to_onnx
+    from daylong.algorithms.training.exporting import to_onnx
 
     with tempfile.TemporaryDirectory() as folder:
         install = ["pip", "install", "--quiet", "--no-deps", "--target", folder, SENKO]

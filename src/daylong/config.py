@@ -64,7 +64,9 @@ class Roles:
     noises: tuple[str, ...] = ()  # background sounds for augmentation; simulated, if empty
     rooms: tuple[str, ...] = ()  # impulse responses for augmentation; simulated, if empty
     cries: tuple[str, ...] = ()  # infants' sounds, for training the networks
-    dev: str | None = None  # in-domain data for whitening and for tuning the threshold
+    music: tuple[str, ...] = ()  # music without speech, for training the activity network
+    loudspeakers: tuple[str, ...] = ()  # their impulse responses, for the same
+    dev: str | None = None  # in-domain data: to whiten, to tune the threshold, or to adapt to
     test: tuple[str, ...] = ()  # annotated recordings to diarize and score
 
     def __post_init__(self) -> None:
@@ -80,9 +82,8 @@ class Roles:
 
     @property
     def _learnt_from(self) -> tuple[str, ...]:
-        return (
-            self.train + self.noises + self.rooms + self.cries + ((self.dev,) if self.dev else ())
-        )
+        sounds = self.noises + self.rooms + self.cries + self.music + self.loudspeakers
+        return self.train + sounds + ((self.dev,) if self.dev else ())
 
 
 @dataclass(frozen=True)
