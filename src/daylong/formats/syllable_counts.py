@@ -9,12 +9,13 @@ from daylong.errors import InputError
 
 # Whisper's codes of the languages that eSpeak NG reads well. It guesses the vowels that Arabic and
 # Hebrew script leave out, cannot read kanji, and adds vowels around a Portuguese or Croatian r.
-LANGUAGES = (
+LANGUAGES = (  # noqa: SIM905
     "af az bg bn ca cs cy da de el en es et eu fi fr hi hu hy id is it ka kk kn ko la lt lv mk ml"
     " mr ms mt ne nl no pl ro ru sk sl sq sv sw ta te tr tt uk uz vi zh"
 ).split()
 
-_NUCLEUS = re.compile("[aeiouyæøœɐɑɒɔəɘɚɛɜɝɞɤɨɪɯɵʉʊʌʏᵻεäãẽĩõũ\u0329]")  # U+0329 marks "syllabic"
+# Vowels of the IPA, and U+0329, which marks a consonant as syllabic.
+_NUCLEUS = re.compile("[aeiouyæøœɐɑɒɔəɘɚɛɜɝɞɤɨɪɯɵʉʊʌʏᵻεäãẽĩõũ\u0329]")  # noqa: RUF001
 _HAN = re.compile("[\u3400-\u9fff]")
 
 
