@@ -26,6 +26,12 @@ class Handler(BaseHTTPRequestHandler):
         site = self.server
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if site.has_ranges else 0
         site.starts.append(start)
+        if site.refusals:
+            status, headers = site.refusals.pop(0)
+            self.send_response_only(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            return self.end_headers()
         body = site.files.get(self.path.rpartition("/")[2])
         if body is None or start >= len(body):
             return self.send_error(404 if body is None else 416)
@@ -43,6 +49,8 @@ def site(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.starts, server.breaks_at, server.has_ranges = {}, [], [], True
+        server.refusals, server.pauses = [], []
+        monkeypatch.setattr("daylong.corpora.download.sleep", server.pauses.append)
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -88,7 +96,7 @@ def test_a_broken_connection_is_taken_up_again(site, tmp_path, name, pack, has_r
 
 def test_a_later_run_resumes_and_nothing_partial_shows(site, tmp_path):
     item = offer(site, "a.wav", CONTENT)._replace(checksum=None)
-    site.breaks_at = [2000] * 4
+    site.breaks_at = [2000] * 7
     with pytest.raises(InputError, match="cannot be downloaded"):
         fetch(item, tmp_path)
     assert not (tmp_path / "a.wav").exists()
@@ -119,6 +127,42 @@ def test_a_missing_file_is_not_asked_for_again(site, tmp_path):
     with pytest.raises(InputError, match="404"):
         fetch(Download(f"{site.url}/gone.zip"), tmp_path)
     assert site.starts == [0]
+
+
+def test_pauses_grow_until_the_download_is_given_up(site, tmp_path):
+    site.refusals = [(503, {})] * 10
+    with pytest.raises(InputError, match="503"):
+        fetch(offer(site, "a.wav", CONTENT), tmp_path)
+    assert site.pauses == pytest.approx([2, 4, 8, 16, 32], rel=0.25)
+
+
+@pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.parametrize(
+    ("headers", "least", "most"),
+    [
+        ({"Retry-After": "120"}, 120, 120),
+        (
+            {"Retry-After": "Sun, 06 Nov 1994 08:50:07 GMT", "Date": "Sun Nov  6 08:49:37 1994"},
+            30,
+            30,
+        ),
+        ({"Retry-After": "Sun, 06 Nov 1994 08:50:07 GMT"}, 1.5, 2),
+        ({"Retry-After": "soon"}, 1.5, 2),
+    ],
+)
+def test_the_pause_that_a_server_asks_for_is_kept(site, tmp_path, status, headers, least, most):
+    site.refusals = [(status, headers)]
+    fetch(offer(site, "a.wav", CONTENT), tmp_path)
+    (pause,) = site.pauses
+    assert least <= pause <= most
+    assert (tmp_path / "a.wav").read_bytes() == CONTENT
+
+
+def test_a_very_long_pause_is_left_to_the_user(site, tmp_path):
+    site.refusals = [(429, {"Retry-After": "7200"})]
+    with pytest.raises(InputError, match="asks for a pause of 120 minutes"):
+        fetch(offer(site, "a.wav", CONTENT), tmp_path)
+    assert (site.starts, site.pauses) == ([0], [])
 
 
 def test_an_archive_stays_inside_its_folder(site, tmp_path):

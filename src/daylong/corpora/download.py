@@ -1,12 +1,16 @@
 """Fetch the open corpora. An interrupted download carries on, and nothing unchecked is unpacked."""
 
+import errno
 import hashlib
 import logging
+import random
 import tarfile
 import zipfile
+from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
+from time import sleep, time
 from typing import Any
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -19,7 +23,10 @@ from daylong.runner import progress
 
 log = logging.getLogger(__name__)
 
-_IDLE_ATTEMPTS = 3
+_IDLE_ATTEMPTS = 6  # with a minute of pauses between them
+_LONGEST_PAUSE_SECONDS = 900
+_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 _TIMEOUT_SECONDS = 60
 _BY_HAND = "run this again, or fetch and unpack the corpus yourself and name it as `source`"
 
@@ -55,7 +62,7 @@ def fetch(item: Download, folder: Path) -> None:
 
 
 def _download(url: str, part: Path) -> None:
-    """Keep trying for as long as attempts get further."""
+    """Keep trying for as long as attempts get further, with longer pauses while they do not."""
     idle, furthest = 0, part.stat().st_size
     while True:
         try:
@@ -65,8 +72,33 @@ def _download(url: str, part: Path) -> None:
                 return None
             size = part.stat().st_size
             idle, furthest = (0, size) if size > furthest else (idle + 1, furthest)
-            if idle == _IDLE_ATTEMPTS or (isinstance(error, HTTPError) and error.code < 500):
+            if idle == _IDLE_ATTEMPTS or not _may_pass(error):
                 raise InputError(f"cannot be downloaded ({error}); {_BY_HAND}", url) from None
+            # The jitter keeps a cluster's jobs from all returning at once.
+            pause = max(2**idle * random.uniform(0.75, 1), _retry_after(error))
+            if pause > _LONGEST_PAUSE_SECONDS:
+                wait = f"the server asks for a pause of {pause / 60:.0f} minutes"
+                raise InputError(f"cannot be downloaded now, as {wait}; {_BY_HAND}", url) from None
+            log.warning("%s: %s; trying again in %.0f s", url, error, pause)
+            sleep(pause)
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, HTTPError):
+        return error.code >= HTTPStatus.INTERNAL_SERVER_ERROR or error.code in _BUSY
+    return getattr(error, "errno", None) not in _DISK_FAULTS
+
+
+def _retry_after(error: Exception) -> float:
+    """Return the seconds that the server asks for, as a number or a date (RFC 9110, 10.2.3)."""
+    if not isinstance(error, HTTPError):
+        return 0
+    asked = error.headers.get("Retry-After", "").strip()
+    if asked.isdecimal():
+        return float(asked)
+    # A date is by the server's clock, which ours may not match.
+    until, now = parsedate_tz(asked), parsedate_tz(error.headers.get("Date"))
+    return mktime_tz(until) - (mktime_tz(now) if now else time()) if until else 0
 
 
 def _append_rest(url: str, part: Path) -> None:
