@@ -127,8 +127,9 @@ def _trainer(
 ) -> Callable[[SyllableNetworkSettings, Path], None]:
     import torch
 
+    from daylong.algorithms.training.exporting import to_onnx
     from daylong.algorithms.training.syllable_network import SyllableTask
-    from daylong.algorithms.training.trainer import Trainer, to_onnx
+    from daylong.algorithms.training.trainer import Trainer
 
     def train(settings: SyllableNetworkSettings, path: Path) -> None:
         torch.set_num_threads(job_threads())
