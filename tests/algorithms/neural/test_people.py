@@ -16,7 +16,7 @@ from daylong.algorithms.neural.people import Enrolled, Heard, identify
 from daylong.algorithms.neural.refinement import make_turns, score_people, within_types
 from daylong.algorithms.neural.speakers import Listener
 from daylong.algorithms.neural.voice_types import fit_correction, type_features, type_probabilities
-from daylong.turns import Turn, VoiceType
+from daylong.turns import Turn, VoiceType, merge_turns
 
 SETTINGS = SpeakerSettings()
 VOICES = np.random.default_rng(0).normal(size=(10, 128))
@@ -48,11 +48,12 @@ def diarize(recordings, enrolled=(), count=None, typed=None):
     for listener, rows, found in zip(listeners, people.rows, labels, strict=True):
         found, scores = score_people(listener, people, rows[found], bool(count))
         heard = listener.heard
-        results.append(
+        parts = (
             within_types(heard, people, scores, typed)
             if typed
             else make_turns(heard, people, found, scores)
         )
+        results.append(merge_turns(parts))
     return results
 
 

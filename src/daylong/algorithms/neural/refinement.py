@@ -52,7 +52,7 @@ def make_turns(heard: Pieces, people: People, labels: np.ndarray, scores: np.nda
     )
     starts, ends = heard.spans.T.tolist()
     names, types = people.names, people.types
-    return _join([Turn(starts[i], ends[i], names[k], types[k], float(p)) for i, k, p in rated])
+    return [Turn(starts[i], ends[i], names[k], types[k], float(p)) for i, k, p in rated]
 
 
 def _company(heard: Pieces, people: People, labels: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ def within_types(
             for i in _touched(heard, turn):
                 start, end = max(turn.start, heard.spans[i, 0]), min(turn.end, heard.spans[i, 1])
                 turns.append(Turn(start, end, names[best[i]], kind, float(confidences[i])))
-    return _join(turns)
+    return turns
 
 
 def type_coverage(heard: Pieces, turns: Sequence[Turn]) -> np.ndarray:
@@ -99,16 +99,3 @@ def type_coverage(heard: Pieces, turns: Sequence[Turn]) -> np.ndarray:
 def _touched(heard: Pieces, turn: Turn) -> range:
     first = np.searchsorted(heard.spans[:, 1], turn.start + 5e-4)
     return range(first, np.searchsorted(heard.spans[:, 0], turn.end - 5e-4))
-
-
-def _join(parts: list[Turn]) -> list[Turn]:
-    """Join each speaker's touching parts. A turn's confidence is its parts' mean over time."""
-    turns: list[Turn] = []
-    for part in sorted(parts, key=lambda part: (part.speaker, part.start)):
-        if turns and turns[-1].speaker == part.speaker and part.start < turns[-1].end + 1e-6:
-            last = turns.pop()
-            mass = sum(turn.duration * (turn.confidence or 0) for turn in (last, part))
-            confidence = mass / (last.duration + part.duration)
-            part = last._replace(end=max(last.end, part.end), confidence=confidence)
-        turns.append(part)
-    return sorted(turns, key=lambda turn: turn[:3])

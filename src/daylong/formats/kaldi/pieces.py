@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from daylong.algorithms.neural.evidence import Pieces
-from daylong.algorithms.neural.pieces import N_CUES
+from daylong.algorithms.neural.pieces import N_CUES, SYLLABLES
 from daylong.errors import InputError
 from daylong.filenames import CLIPS_CSV
 from daylong.formats.kaldi.archive import load_arrays
 from daylong.formats.kaldi.datadir import DataDir, Segment
+from daylong.formats.kaldi.electronic import read_electronic, write_electronic
 from daylong.formats.kaldi.scores import load_vectors
 from daylong.formats.models.directory import append_array
 from daylong.formats.models.directory import load_arrays as load_model_arrays
@@ -20,6 +21,8 @@ CUES, VECTORS = "cues.scp", "vectors.scp"
 NETWORK = "network.sha256"  # of the network that made the vectors
 LABELLED = "labelled.json"  # for each recording with speech: its file, first row and size
 TYPE_CORRECTION = "voice_types.npz"
+
+_UNKNOWN_CUES = np.where(np.arange(N_CUES) == SYLLABLES, np.nan, 0)
 
 
 def read_pieces(directory: Path) -> DataDir:
@@ -31,11 +34,18 @@ def read_pieces(directory: Path) -> DataDir:
     return DataDir.read(directory, CUES, VECTORS)
 
 
+def pass_on_electronic(source: Path, out: Path) -> None:
+    """Carry the electronic sound that stage 2 found into the next stage's directory."""
+    found = read_electronic(source)
+    write_electronic(out, {name: [turn[:2] for turn in found[name]] for name in found})
+
+
 def load_pieces(data: DataDir, segments: Sequence[Segment]) -> Pieces:
     """Return one or more pieces of one recording."""
     cues = list(load_arrays(data.tables[CUES][segment.utterance] for segment in segments))
     spans = np.array([(segment.start, segment.end) for segment in segments])
-    return Pieces(spans, np.array(cues, float), load_vectors(data, segments))
+    missing = np.tile(_UNKNOWN_CUES[len(cues[0]) :], (len(cues), 1))  # Version 0.1 stored fewer.
+    return Pieces(spans, np.hstack([cues, missing]), load_vectors(data, segments))
 
 
 def save_labelled(path: Path, recordings: Iterable[tuple[Pieces, np.ndarray]]) -> None:

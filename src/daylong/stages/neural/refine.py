@@ -1,7 +1,7 @@
 """Stage 10 of a neural regime: people, their voice types and names, and overlapping turns."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daylong.algorithms.neural import pieces
 from daylong.algorithms.neural.agglomeration import Clusters, SpeakerSettings, sum_by
-from daylong.algorithms.neural.evidence import as_points
+from daylong.algorithms.neural.evidence import Pieces, as_points
 from daylong.algorithms.neural.people import Enrolled, Heard, identify
 from daylong.algorithms.neural.refinement import (
     make_turns,
@@ -18,12 +19,14 @@ from daylong.algorithms.neural.refinement import (
     type_coverage,
     within_types,
 )
+from daylong.algorithms.neural.sounds import finish_turns
 from daylong.algorithms.neural.speakers import Listener
 from daylong.algorithms.neural.voice_types import type_features, type_probabilities
 from daylong.filenames import TYPES_RTTM
 from daylong.formats.annotations.details import details_text, split_electronic
 from daylong.formats.annotations.rttm import read_rttm, rttm_text
 from daylong.formats.kaldi.datadir import DataDir
+from daylong.formats.kaldi.electronic import read_electronic
 from daylong.formats.kaldi.pieces import (
     LABELLED,
     NETWORK,
@@ -31,10 +34,11 @@ from daylong.formats.kaldi.pieces import (
     load_type_correction,
     read_families,
 )
-from daylong.formats.kaldi.turns import DETAILS, RTTM
+from daylong.formats.kaldi.turns import DETAILS, PEOPLE, RTTM
+from daylong.formats.models.directory import read_model
 from daylong.formats.models.parts import require_part
-from daylong.formats.models.voices import read_voices
-from daylong.runner import Jobs, atomic, group_blocks, stage
+from daylong.formats.models.voices import Sample, read_samples, voices_text
+from daylong.runner import Jobs, atomic, group_blocks, stage, write_text
 from daylong.turns import Turn
 
 _BLOCK_PIECES = 5000
@@ -42,6 +46,7 @@ _BLOCK_PIECES = 5000
 
 class _Recording(NamedTuple):
     name: str
+    family: str
     file: Path
     first: int  # row in that file
     size: int  # pieces
@@ -70,33 +75,72 @@ def refine_turns(
         exact = settings.known_count and bool(recordings[name].num_speakers)
         given = None if typed is None else typed.get(name, [])
         key = (family_of[name], "") if name in family_of else ("", name)
-        families[key].append(_Recording(name, folder / file, first, size, exact, given))
+        families[key].append(
+            _Recording(name, family_of.get(name, name), folder / file, first, size, exact, given)
+        )
     blocks, sizes = group_blocks(
         families.values(), lambda family: sum(own.size for own in family), _BLOCK_PIECES
     )
-    task = partial(_refiner, model, voices, (labels / NETWORK).read_text(), settings)
+    network = (labels / NETWORK).read_text()
+    task = partial(_refiner, model, voices, remembered, network, settings, words_per_syllable)
     parts = jobs.map(task, blocks, out, "turns", weights=sizes, suffix=".rttm")
     with atomic(out / RTTM, "wb") as rttm, atomic(out / DETAILS, "wb") as details:
-        details.write(details_text({}).encode())
+        details.write(details_text(read_electronic(labels)).encode())
         for part in parts:
             rttm.write(part.read_bytes())
             details.write(part.with_suffix(".csv").read_bytes())
+    samples = (s for part in parts for s in read_samples(part.with_suffix(".json"), network))
+    write_text(out / PEOPLE, voices_text(samples, network))
 
 
 def _refiner(
-    model: Path, voices: Path | None, network: str, settings: SpeakerSettings
+    model: Path,
+    voices: Path | None,
+    remembered: Path | None,
+    network: str,
+    settings: SpeakerSettings,
+    words_per_syllable: float | None,
 ) -> Callable[[list[list[_Recording]], Path], None]:
-    enrolled = read_voices(voices, network, settings) if voices else []
-    correction = load_type_correction(model)
+    known = [s for file in (voices, remembered) if file for s in read_samples(file, network)]
+    correction, knows_cries = load_type_correction(model), "cry" in read_model(model).outputs
 
     def write(families: list[list[_Recording]], path: Path) -> None:
-        found = (pair for own in families for pair in _turns(own, enrolled, correction, settings))
+        samples: list[Sample] = []
         with path.open("wb") as rttm, path.with_suffix(".csv").open("wb") as details:
-            for name, turns in found:
-                rttm.write(rttm_text({name: split_electronic(turns)[0]}).encode())
-                details.write(details_text({name: turns}).partition("\n")[2].encode())
+            for family in families:
+                own = [s for s in known if s.family in ("", family[0].family)]
+                enrolled = [
+                    _enrolled(name, own, settings) for name in sorted({s.name for s in own})
+                ]
+                for recording, heard, parts in _turns(family, enrolled, correction, settings):
+                    turns = finish_turns(parts, heard, knows_cries, words_per_syllable)
+                    rttm.write(rttm_text({recording.name: split_electronic(turns)[0]}).encode())
+                    details.write(details_text({recording.name: turns}).partition("\n")[2].encode())
+                    samples += _samples(recording, heard, parts[: len(heard.spans)])
+        path.with_suffix(".json").write_text(voices_text(samples, network))
 
     return write
+
+
+def _samples(recording: _Recording, heard: Pieces, parts: list[Turn]) -> Iterator[Sample]:
+    taken: Counter[str] = Counter()
+    shares = heard.type_shares.round(4)
+    for i in np.argsort(-heard.solo_seconds) if recording.typed is None else ():
+        taken[parts[i].speaker] += 1
+        if taken[parts[i].speaker] <= 30:
+            values = shares[i].tolist(), heard.vectors[i].round(4).tolist()
+            yield Sample(*parts[i][2:4], *parts[i][:2], *values, recording.family, recording.name)
+
+
+def _enrolled(name: str, samples: list[Sample], settings: SpeakerSettings) -> Enrolled:
+    samples = [sample for sample in samples if sample.name == name]
+    cues = np.zeros((len(samples), pieces.N_CUES))
+    cues[:, pieces.TYPES] = [sample.type_shares for sample in samples]
+    cues[:, pieces.SPEECH] = 1
+    spans = np.array([(sample.start, sample.end) for sample in samples])
+    heard = Pieces(spans, cues, np.array([sample.vector for sample in samples]))
+    voice_type = next(filter(None, (sample.voice_type for sample in samples)), None)
+    return Enrolled.from_pieces(name, voice_type, heard, settings)
 
 
 def _turns(
@@ -104,7 +148,7 @@ def _turns(
     enrolled: list[Enrolled],
     correction: np.ndarray | None,
     settings: SpeakerSettings,
-) -> Iterator[tuple[str, list[Turn]]]:
+) -> Iterator[tuple[_Recording, Pieces, list[Turn]]]:
     """Read each recording twice, so that only one recording's vectors are held at a time."""
     found = [_speakers(recording, enrolled, correction, settings) for recording in family]
     people = identify([summary for summary, _ in found], enrolled, settings)
@@ -113,9 +157,9 @@ def _turns(
         listener = Listener(heard, settings)
         labels, scores = score_people(listener, people, rows[labels], recording.exact)
         if recording.typed is None:
-            yield recording.name, make_turns(heard, people, labels, scores)
+            yield recording, heard, make_turns(heard, people, labels, scores)
         else:
-            yield recording.name, within_types(heard, people, scores, recording.typed)
+            yield recording, heard, within_types(heard, people, scores, recording.typed)
 
 
 def _speakers(

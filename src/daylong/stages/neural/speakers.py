@@ -8,14 +8,21 @@ from pathlib import Path
 from daylong.algorithms.neural.agglomeration import SpeakerSettings
 from daylong.algorithms.neural.speakers import Listener
 from daylong.formats.kaldi.datadir import DataDir
-from daylong.formats.kaldi.pieces import LABELLED, NETWORK, load_pieces, read_pieces, save_labelled
+from daylong.formats.kaldi.pieces import (
+    LABELLED,
+    NETWORK,
+    load_pieces,
+    pass_on_electronic,
+    read_pieces,
+    save_labelled,
+)
 from daylong.formats.kaldi.splitting import recording_blocks
 from daylong.runner import Jobs, stage, write_text
 
 _BLOCK_SECONDS = 3600.0
 
 
-@stage(9, vectors=6)
+@stage(9, since="0.2.0", vectors=6)
 def cluster_speakers(vectors: Path, out: Path, settings: SpeakerSettings, jobs: Jobs) -> None:
     """Write the pieces again, with `labels` and, for stage 10, as whole recordings."""
     data = read_pieces(vectors)
@@ -31,6 +38,7 @@ def cluster_speakers(vectors: Path, out: Path, settings: SpeakerSettings, jobs: 
             row += len(labels)
     write_text(out / LABELLED, json.dumps(index))
     write_text(out / NETWORK, (vectors / NETWORK).read_text())
+    pass_on_electronic(vectors, out)
     data.write(out)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from daylong.algorithms.neural.xvectors import EmbeddingSettings, embed
 from daylong.formats.kaldi.archive import write_archive
 from daylong.formats.kaldi.datadir import DataDir
-from daylong.formats.kaldi.pieces import CUES, NETWORK, VECTORS
+from daylong.formats.kaldi.pieces import CUES, NETWORK, VECTORS, pass_on_electronic
 from daylong.formats.kaldi.splitting import read_segments, utterance_blocks
 from daylong.formats.models.networks import (
     XVECTOR,
@@ -49,6 +49,7 @@ def _extract_xvectors(
     for part in jobs.map(task, blocks, out, "xvectors", weights=seconds, suffix=".json", keep=True):
         data.tables[VECTORS] |= json.loads(part.read_bytes())
     write_text(out / NETWORK, checksum(network))
+    pass_on_electronic(speech, out)
     data.write(out)
 
 
