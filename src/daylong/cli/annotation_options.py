@@ -5,6 +5,7 @@ from pathlib import Path
 
 from daylong.formats.annotations import TierMap, read_tier_map
 from daylong.formats.annotations.registry import FORMATS
+from daylong.formats.text import checked_span, parse_seconds
 
 
 def add_format_option(parser: argparse.ArgumentParser, flag: str, dest: str, what: str) -> None:
@@ -27,6 +28,15 @@ def add_tier_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_offset_option(parser: argparse.ArgumentParser, what: str = "the annotation") -> None:
+    parser.add_argument(
+        "--offset",
+        type=_offset,
+        metavar="TIME",
+        help=f"if {what} is of a clip: where that starts in the recording, in seconds or h:mm:ss",
+    )
+
+
 def tier_map(args: argparse.Namespace) -> TierMap:
     return (read_tier_map(args.tiers) if args.tiers else {}) | dict(args.tier)
 
@@ -36,3 +46,10 @@ def _tier_pair(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not of the form TIER=SPEAKER")
     return tier, speaker
+
+
+def _offset(text: str) -> float:
+    try:
+        return checked_span(parse_seconds(text), parse_seconds(text))[0]
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

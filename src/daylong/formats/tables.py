@@ -84,11 +84,11 @@ class Row:
     def parse(self, column: str, parser: Callable[[str], T]) -> T:
         """Return the value of a cell that must be filled."""
         if not self[column]:
-            raise self.error(f"{self._heading(column)} is empty; fill it in or delete the row")
+            raise self.error(f"{self.heading(column)} is empty; fill it in or delete the row")
         try:
             return parser(self[column])
         except ValueError as error:
-            raise self.error(f"{self._heading(column)}: {error}") from None
+            raise self.error(f"{self.heading(column)}: {error}") from None
 
     def error(self, message: str) -> InputError:
         return InputError(message, self.path, self.line)
@@ -98,10 +98,10 @@ class Row:
         grouped = self.header.separator and THOUSANDS.fullmatch(self[column])
         if grouped and (whole or grouped[1] == self.header.separator):
             problem = f"{self[column]!r} could be thousands or decimals; write no thousands mark"
-            raise self.error(f"{self._heading(column)}: {problem}")
+            raise self.error(f"{self.heading(column)}: {problem}")
         return self.parse(column, parser)
 
-    def _heading(self, column: str) -> str:
+    def heading(self, column: str) -> str:
         return dict(zip(self.header.columns, self.header.headings, strict=True)).get(column, column)
 
 

@@ -59,7 +59,9 @@ def voices(path, *args):
 @pytest.mark.parametrize(
     ("labels", "format", "kind"),
     [
-        (["CHI", "FEM"], None, "OCH"),
+        (["CHI", "FEM", "SPEECH"], None, "OCH"),
+        (["CHI", "FEM", "CNS", "OTH"], None, "OCH"),
+        (["CHI", "Anna"], None, "KCHI"),
         (["CHI", "KCHI", "FA1"], None, "OCH"),
         (["CHI", "FA1"], None, "KCHI"),
         (["CHI", "OCH", "FEM"], None, "KCHI"),
@@ -71,12 +73,13 @@ def test_which_child_chi_is_in_an_rttm(save, labels, format, kind):
     assert voices(save("a.rttm", rttm(*labels)), format)[0] == (kind, kind)
 
 
-@pytest.mark.parametrize(
-    ("others", "is_doubtful"), [([], True), (["FEM", "MAL"], True), (["SPEECH"], False)]
-)
-def test_chi_is_not_guessed_silently(save, caplog, others, is_doubtful):
-    assert voices(save("a.rttm", rttm("CHI", *others)))[0] == ("OCH", "OCH")
-    assert ("CHI is read as VTC's other children" in caplog.text) == is_doubtful
+@pytest.mark.parametrize("others", [[], ["FEM", "MAL"], ["FEM", "noise"], ["FEM", "KCDS"]])
+def test_a_doubtful_chi_stops_until_an_option_settles_it(save, others):
+    path = save("a.rttm", rttm("CHI", *others))
+    with pytest.raises(InputError, match="give --tier CHI=KCHI or --tier CHI=OCH"):
+        read_annotations(path)
+    assert [voices(path, None, {"CHI": kind})[0][1] for kind in ("KCHI", "OCH")] == ["KCHI", "OCH"]
+    assert read_speech(path, ["day"])["day"][0][0] == 0
 
 
 @pytest.mark.parametrize(("labels", "kind"), [(["CHI", "FA1"], "KCHI"), (["KCHI", "FEM"], "OCH")])
@@ -102,7 +105,7 @@ def test_speaker_tiers_are_a_pattern_and_the_rest_is_reported(save, caplog):
     tiers["MA6"] = [(600, 900, ""), (900, None, "")]
     expected = [("FA9", "FEM"), ("FC4", "OCH"), ("UA1", None), ("MA6", "MAL")]
     assert voices(save("a.eaf", eaf(tiers))) == expected
-    for report in ("electronic voices: EE1 (1)", "VTC-FA1 (1), notes (1)", "1 untimed on tier MA6"):
+    for report in ("VTC-FA1 (1), notes (1)", "1 untimed on tier MA6"):
         assert report in caplog.text
 
 
@@ -305,7 +308,7 @@ ENTITY = "<!DOCTYPE x [\n<!ENTITY a {}>]>"
         ("a.csv", "segment_onset;segment_offset\n0;12.414", ":2: segment_offset: .* thousands"),
         ("a.txt", "7 10 20", "no known annotation format"),
         ("a.csv", "7,10,20", "no known annotation format"),
-        ("a.csv", "start,end,speaker_type\n1,2,dog", ":2: speaker_type is 'dog'"),
+        ("a.csv", "start,end,speaker_type\n1,2,aunt", ":2: speaker_type is 'aunt'"),
         ("a.csv", "onset,offset\n2040011,2041402", "past the limit of 10 days"),
         ("a.csv", "file,start,end\nx/a.wav,1,2\ny/a.wav,1,2", ":3: a is in two folders"),
         ("a.txt", "CHI\t\t1\t2\t1\thi\ta.eaf\nCHI\t\t1\t2\t1\thi\tb.eaf", "several ELAN files"),

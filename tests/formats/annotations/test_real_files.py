@@ -45,11 +45,9 @@ def test_every_kind_of_textgrid_matches_praatio(shared_data, name):
     folder = shared_data / "formats/textgrid"
     words = textgrid.openTextgrid(str(folder / "H.TextGrid"), False).getTier("word").entries
     turns = read_annotations(folder / f"{name}.TextGrid", tiers={"word": "FA1"})[name].turns
-    assert [turn[:2] for turn in turns] == [word[:2] for word in words]
+    assert [turn[:2] for turn in turns] == [word[:2] for word in words if "pause" not in word.label]
 
 
 def test_audacity_with_decimal_commas(shared_data):
-    [turn, _] = (
-        read_annotations(shared_data / "formats/audacity/audacity_labels_de.txt").popitem()[1].turns
-    )
-    assert turn[:3] == (43352.824046, 43525.837661, "music")
+    [labels] = read_annotations(shared_data / "formats/audacity/audacity_labels_de.txt").values()
+    assert [turn[:3] for turn in labels.electronic] == [(43352.824046, 43525.837661, "EE1")]

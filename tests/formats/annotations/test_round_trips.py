@@ -32,7 +32,7 @@ def turn_lists(draw):
 
 def round_trip(folder, annotation, format):
     [path] = write_annotations(folder / str(next(FOLDERS)), {"día.1": annotation}, format)
-    return read_annotations(path)["día.1"]
+    return read_annotations(path, "vtc" if format == "vtc" else None)["día.1"]
 
 
 @pytest.mark.parametrize("format", ["rttm", "eaf", "textgrid", "audacity", "csv"])
@@ -77,7 +77,7 @@ def test_pympi_reads_our_eaf_with_aclew_tiers_and_audio(tmp_path):
     eaf = pympi.Eaf(str(path))
     assert eaf.get_annotation_data_for_tier("CHI") == [(1000, 2000, "0.")]
     assert eaf.get_annotation_data_for_tier("FA1") == [(1500, 4000, "0.")]
-    assert eaf.get_annotation_data_for_tier("code") == [(0, 60000, "")]
+    assert eaf.get_annotation_data_for_tier("code") == [(0, 60000, "annotated")]
     assert eaf.get_parameters_for_tier("mwu@CHI")["PARENT_REF"] == "lex@CHI"
     assert eaf.get_parameters_for_tier("xds@FA1")["PARENT_REF"] == "FA1"
     assert eaf.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "../my audio/day 1.flac"

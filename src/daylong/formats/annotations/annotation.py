@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES
 from daylong.formats.text import to_id
-from daylong.turns import Span, Turn, crop, in_order, subtract, union
+from daylong.turns import Span, Turn, crop, in_order, shift, subtract, union
 
 
 @dataclass
@@ -33,6 +33,8 @@ class Annotation:
     people: set[str] | None = None
     # Whether times were taken for seconds with nothing in the file to show that they are.
     unit_is_assumed: bool = False
+    # Whether `CHI` may be the key child or, as in VTC 1.0, other children.
+    chi_is_doubtful: bool = False
     # The first fault in the lines of each label. It counts only if that label is used.
     faults: dict[str, InputError] = field(default_factory=dict)
     # Electronic sound is nobody, and so is kept apart from `turns`.
@@ -69,9 +71,38 @@ def without_excluded(annotation: Annotation, more: Iterable[Span] = ()) -> Annot
     """Return the annotation with `more` excluded too, and no turn in an excluded stretch."""
     if not (excluded := union([*annotation.excluded, *more])):
         return annotation
-    rest = subtract([(0, math.inf)], excluded)
+    return replace(cut_out(annotation, excluded), excluded=excluded)
+
+
+def cut_out(annotation: Annotation, spans: Iterable[Span]) -> Annotation:
+    rest = subtract([(0, math.inf)], spans)
     turns, electronic = crop(annotation.turns, rest), crop(annotation.electronic, rest)
-    return replace(annotation, turns=in_order(turns), electronic=electronic, excluded=excluded)
+    return replace(annotation, turns=in_order(turns), electronic=electronic)
+
+
+def placed(clip: Annotation, offset: float) -> Annotation:
+    """Return a clip's annotation on the timeline of the recording that it was cut from.
+
+    Unless it marks stretches, it covers the clip: up to its last turn, if no length is known.
+    """
+
+    def moved(span: Span) -> Span:
+        return round(span[0] + offset, 6), round(span[1] + offset, 6)
+
+    end = clip.duration or max((turn.end for turn in clip.turns), default=0.0)
+    return replace(
+        clip,
+        turns=shift(clip.turns, offset),
+        electronic=shift(clip.electronic, offset),
+        stretches=list(map(moved, [(0.0, end)] if clip.stretches is None else clip.stretches)),
+        sampling={moved(span): kind for span, kind in clip.sampling.items()},
+        weights={moved(span): weight for span, weight in clip.weights.items()},
+        drafts=list(map(moved, clip.drafts)),
+        excluded=list(map(moved, clip.excluded)),
+        pauses=[(time + offset, length) for time, length in clip.pauses],
+        audio=None,
+        duration=None,
+    )
 
 
 def milliseconds(seconds: float) -> int:

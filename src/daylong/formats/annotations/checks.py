@@ -34,7 +34,8 @@ def check_unit(annotation: Annotation) -> None:
     """Refuse times of no stated unit that make people's turns last for minutes."""
     if annotation.unit_is_assumed:
         lengths = [turn.duration for turn in annotation.turns if turn.speaker != UNLABELLED]
-        if lengths and (typical := median(lengths)) >= _TYPICAL_LENGTH:
+        are_whole_minutes = all(length % 60 == 0 for length in lengths)
+        if not are_whole_minutes and (typical := median(lengths)) >= _TYPICAL_LENGTH:
             raise InputError(
                 f"has turns of {typical:g} s, so its times may be milliseconds; name a table's "
                 "columns start_ms and end_ms, or start_s and end_s; elsewhere, write 12 s as 12.0",

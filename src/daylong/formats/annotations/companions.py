@@ -20,6 +20,12 @@ def is_output_folder(folder: Path) -> bool:
     return (folder / _RECORD).is_file()
 
 
+def exported_format(path: Path) -> str | None:
+    """Return `vtc` for an output folder's export, whose labels alone may leave `CHI` in doubt."""
+    folder = path.absolute().parent
+    return "vtc" if folder.name == "vtc" and is_output_folder(folder.parent) else None
+
+
 def exclusions_path(path: Path) -> Path:
     """Return where the exclusions of an RTTM go, since other tools would take them for turns."""
     return path.with_name(f"{path.stem}.{EXCLUDE_UEM}")

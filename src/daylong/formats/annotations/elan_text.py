@@ -10,8 +10,9 @@ from statistics import median
 
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotations, sole_recording
+from daylong.formats.annotations.clips import Interval
 from daylong.formats.annotations.labels import TIME
-from daylong.formats.annotations.tiers import Interval, from_tiers
+from daylong.formats.annotations.tiers import from_tiers
 from daylong.formats.text import checked_span, located, parse_seconds, plain_name, read_lines
 
 log = logging.getLogger(__name__)
@@ -31,12 +32,15 @@ def read(path: Path) -> Annotations:
     if len(origins) > 1:
         raise InputError("is an export of several ELAN files; give their folder instead", path)
     per_second = _units_per_second([row[2] for row in rows], "\n".join(lines.values()), path)
-    tiers = defaultdict(list)
+    tiers, faults = defaultdict(list), dict[str, InputError]()
     for number, tier, (start, end, text) in rows:
-        with located(path, number):
-            tiers[tier].append(Interval(*checked_span(start / per_second, end / per_second), text))
+        intervals = tiers[tier]
+        try:
+            intervals.append(Interval(*checked_span(start / per_second, end / per_second), text))
+        except ValueError as error:
+            faults.setdefault(tier, InputError(str(error), path, number))
     with located(path):
-        return sole_recording(path, from_tiers(tiers, {}))
+        return sole_recording(path, from_tiers(tiers, {}, faults))
 
 
 def _units_per_second(intervals: list[Interval], text: str, path: Path) -> int:

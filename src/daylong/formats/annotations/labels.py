@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
+from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotation, Annotations, sole_recording
-from daylong.formats.annotations.speakers import undeclared_type
+from daylong.formats.annotations.speakers import EXCLUDED, undeclared_type
 from daylong.formats.text import checked_span, located, parse_seconds, plain_name, read_lines
-from daylong.turns import Turn
+from daylong.turns import Turn, in_order
 
 UNLABELLED = "unlabelled"
 TIME = re.compile(r"\d[\d:]*(?:[.,]\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
@@ -44,24 +45,32 @@ def split_or_refuse(line: str) -> tuple[str, str, str]:
 
 
 def read(path: Path) -> Annotations:
-    turns = []
+    annotation, has_marks = Annotation(), False
     for number, line in read_lines(path):
-        if not SKIPPED.match(line):
-            with located(path, number):
-                turns.append(_turn(line))
-    return sole_recording(path, Annotation(turns))
+        if SKIPPED.match(line):
+            continue
+        with located(path, number):
+            start, end, label = split_or_refuse(line)
+        label, has_marks = plain_name(label) or UNLABELLED, has_marks or not (start + end).isdigit()
+        try:
+            span = checked_span(parse_seconds(start), parse_seconds(end))
+            annotation.turns.append(Turn(*span, label))
+        except ValueError as error:
+            annotation.faults.setdefault(label, InputError(str(error), path, number))
+    annotation.unit_is_assumed = not has_marks and len(annotation.turns) > 2
+    return sole_recording(path, annotation)
 
 
 def render(annotations: Annotations, path: Path) -> str:
     [annotation] = annotations.values()
-    turns = sorted(annotation.turns, key=lambda turn: turn[:3])
-    return "".join(f"{turn.start:.6f}\t{turn.end:.6f}\t{_label(turn)}\n" for turn in turns)
+    rows = all_rows(annotation)
+    return "".join(f"{turn.start:.6f}\t{turn.end:.6f}\t{_label(turn)}\n" for turn in rows)
 
 
-def _turn(line: str) -> Turn:
-    start, end, label = split_or_refuse(line)
-    span = checked_span(parse_seconds(start), parse_seconds(end))
-    return Turn(*span, plain_name(label) or UNLABELLED)
+def all_rows(annotation: Annotation) -> list[Turn]:
+    """Return people's turns, electronic sound and excluded stretches, for a format of one list."""
+    excluded = (Turn(*span, EXCLUDED) for span in annotation.excluded)
+    return in_order([*annotation.turns, *annotation.electronic, *excluded])
 
 
 def _label(turn: Turn) -> str:

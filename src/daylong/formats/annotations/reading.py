@@ -8,25 +8,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from daylong.errors import InputError
-from daylong.formats.annotations import childproject
+from daylong.formats.annotations import childproject, vtc
 from daylong.formats.annotations.annotation import (
     Annotation,
     Annotations,
+    cut_out,
+    placed,
     recording_id,
     without_excluded,
 )
-from daylong.formats.annotations.companions import with_companions
+from daylong.formats.annotations.companions import exported_format, with_companions
 from daylong.formats.annotations.registry import (
     annotation_files,
     detect_format,
     format_name,
     read_file,
 )
-from daylong.formats.annotations.rttm import VTC_SPEECH, as_vtc, recognise_vtc
-from daylong.formats.annotations.speakers import is_electronic
 from daylong.formats.annotations.tier_map import TierMap, find_people, tier_key
 from daylong.formats.text import some, to_id
-from daylong.turns import Span, intersect, union
+from daylong.turns import Span, in_order, intersect, union
 
 log = logging.getLogger(__name__)
 
@@ -40,18 +40,20 @@ def read_annotations(
     tiers: TierMap | None = None,
     recordings: Collection[str] = (),
     resolve: Resolve | None = None,
+    offset: float | None = None,
 ) -> Annotations:
     """Return people's turns by recording from a file, a folder or a ChildProject set.
 
     A file without recording ids is matched to `recordings` by its own name or its linked audio,
-    or else, if there is just one of each, to that one. `resolve` replaces that matching.
-    Whatever is left out is logged.
+    or else, if there is just one of each, to that one; `resolve` replaces that matching.
+    `offset` is where the annotated clip starts in its recording. Whatever is left out is logged.
     """
     parts = defaultdict(list)
     left_out, labels = Counter[str](), set()
     for name, raw in read_labels(path, format, recordings, resolve=resolve):
         annotation, others = find_people(raw, tiers or {})
-        parts[name].append(annotation)
+        annotation = _without_drafts(annotation)
+        parts[name].append(annotation if offset is None else placed(annotation, offset))
         left_out += others
         labels |= {turn.speaker for turn in raw.turns} | (raw.people or set())
     report_left_out(path, left_out)
@@ -86,19 +88,19 @@ def read_labels(
 
 
 def _read_files(paths: list[Path], format: str | None) -> list[Annotations]:
-    formats = {path: format or detect_format(path) for path in paths}
+    formats = {path: format or exported_format(path) or detect_format(path) for path in paths}
     contents = {path: _read_file(path, formats[path]) for path in paths}
     if format is None:
-        recognise_vtc({path: contents[path] for path in paths if formats[path] == "rttm"})
+        vtc.recognise({path: contents[path] for path in paths if formats[path] == "rttm"})
     return list(contents.values())
 
 
 def _read_file(path: Path, format: str | None) -> Annotations:
     annotations = read_file(path, format)
-    labels = {turn.speaker for annotation in annotations.values() for turn in annotation.turns}
+    is_vtc = vtc.has_vtc_labels(annotations)
     for annotation in annotations.values():
-        if "KCHI" in labels and labels & {"CHI", VTC_SPEECH}:  # VTC's labels, in any format
-            as_vtc(annotation)
+        if is_vtc:
+            vtc.as_vtc(annotation)
         timed = [turn for turn in annotation.turns if turn.end > turn.start]
         if points := len(annotation.turns) - len(timed):
             log.warning("%s: left out %d labels that have no duration", path, points)
@@ -121,8 +123,11 @@ def matched(
             names = [to_id(stem), recording_id(stem), *names]
             if len(known) == 1 and path.is_file() and known.keys().isdisjoint(names):
                 names += known
-                if annotation.audio:
-                    log.warning("%s: is linked to %s, but taken to be for %s", path, name, *known)
+                log.warning(
+                    "%s: is for %s by its name or link, but taken to be for %s; "
+                    "if it is of a clip, give the clip's start as --offset",
+                    *(path, name, *known),
+                )
         yield next((known[other] for other in names if other in known), name), annotation
 
 
@@ -139,10 +144,25 @@ def _shared_base_names(entries: Collection[tuple[str, Annotation]]) -> set[str]:
     }
 
 
+def _without_drafts(annotation: Annotation) -> Annotation:
+    """Drop the turns of clips that nobody has corrected, which are only our own guesses."""
+    if not annotation.drafts:
+        return annotation
+    log.warning(
+        "%s: the clips at %s s are untouched drafts, and count as not annotated; "
+        "if one is right as it is, change its text on the code tier to done",
+        annotation.source,
+        some([f"{start:g}" for start, _ in annotation.drafts]),
+    )
+    return cut_out(annotation, annotation.drafts)
+
+
 def _joined(name: str, parts: list[Annotation]) -> Annotation:
     """Join the files of one recording, unless two of them annotate the same time."""
+    if len(parts) == 1:
+        return parts[0]
     covered: list[Span] = []
-    for part in parts if len(parts) > 1 else ():
+    for part in parts:
         extent = part.stretches or union(part.turns)
         if intersect(extent, covered):
             raise InputError(
@@ -158,18 +178,16 @@ def _joined(name: str, parts: list[Annotation]) -> Annotation:
         )
     return replace(
         parts[0],
-        turns=sorted((turn for part in parts for turn in part.turns), key=lambda turn: turn[:3]),
+        turns=in_order(turn for part in parts for turn in part.turns),
         stretches=sorted(s for part in marked for s in part.stretches or ()) if marked else None,
         sampling={span: kind for part in parts for span, kind in part.sampling.items()},
-        electronic=[turn for part in parts for turn in part.electronic],
+        weights={span: weight for part in parts for span, weight in part.weights.items()},
+        drafts=sorted(span for part in parts for span in part.drafts),
+        electronic=in_order(turn for part in parts for turn in part.electronic),
         excluded=[span for part in parts for span in part.excluded],
     )
 
 
 def report_left_out(path: Path, left_out: Counter[str]) -> None:
-    for reason, electronic in (("electronic voices", True), ("no known speaker", False)):
-        labels = [
-            f"{n} ({c})" for n, c in sorted(left_out.items()) if is_electronic(n) == electronic
-        ]
-        if labels:
-            log.warning("%s: left out as %s: %s", path, reason, some(labels, limit=20))
+    if labels := [f"{label} ({count})" for label, count in sorted(left_out.items())]:
+        log.warning("%s: left out as no known speaker: %s", path, some(labels, limit=20))

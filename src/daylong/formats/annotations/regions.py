@@ -8,8 +8,9 @@ from pathlib import Path
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotation, recording_id
 from daylong.formats.annotations.reading import read_labels, report_left_out
-from daylong.formats.annotations.rttm import VTC_SPEECH
+from daylong.formats.annotations.speakers import EXCLUDED, declared_type
 from daylong.formats.annotations.tier_map import TierMap, find_people
+from daylong.formats.annotations.vtc import SPEECH
 from daylong.formats.text import read_lines, some
 from daylong.turns import Span, union
 
@@ -24,9 +25,11 @@ def read_speech(
     left_out = Counter[str]()
     for name, raw in _regions(path, format, recordings):
         if raw.people or (tiers and raw.people is not None):
-            raw.people = {*raw.people, VTC_SPEECH}
+            raw.people = {*raw.people, SPEECH}
         else:
             raw.people = None  # No tier is a known speaker: the file is a list of regions.
+        raw.chi_is_doubtful = False  # Either child speaks.
+        raw.unit_is_assumed &= any(declared_type(turn.speaker) for turn in raw.turns)
         annotation, others = find_people(raw, tiers or {})
         is_uem = raw.named and not raw.turns and raw.audio is None
         spans[name] += (raw.stretches or []) if is_uem else union(annotation.turns)
@@ -45,6 +48,8 @@ def read_stretches(
                 raise InputError(f"is a comment; write the recording's id, {name}", path, number)
     spans: dict[str, list[Span]] = defaultdict(list)
     for name, raw in _regions(path, format, recordings, vague=True):
+        for fault in raw.faults.values():
+            raise fault
         spans[name] += union(raw.turns) or raw.stretches or []
     return {name: union(own) for name, own in spans.items()}
 
@@ -55,7 +60,10 @@ def read_coverage(path: Path, recordings: Collection[str] = ()) -> dict[str, lis
     for name, raw in read_labels(path, None, recordings):
         if raw.stretches is None and raw.people is not None:
             raise InputError("marks no annotated stretches; give a UEM", raw.source)
-        spans[name] += raw.stretches or union(raw.turns)
+        for fault in raw.faults.values() if raw.stretches is None else ():
+            raise fault
+        listed = [turn for turn in raw.turns if turn.speaker != EXCLUDED]
+        spans[name] += union(listed) if raw.stretches is None else [*raw.stretches, *raw.drafts]
     return {name: sorted(own) for name, own in spans.items()}
 
 

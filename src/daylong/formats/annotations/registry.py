@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from daylong.errors import InputError
 from daylong.filenames import EXCLUDE_UEM
-from daylong.formats.annotations import labels, rttm, segment_table
+from daylong.formats.annotations import labels, segment_table, vtc
 from daylong.formats.annotations.annotation import Annotations
 from daylong.formats.annotations.companions import is_output_folder
 from daylong.formats.annotations.speakers import is_speaker_tier
@@ -24,28 +24,23 @@ class Format(NamedTuple):
     """A reader takes a path and returns `Annotations`; a writer takes both and returns text."""
 
     suffix: str
-    module: str
-    reader: str = "read"
-    writer: str | None = "render"
+    reader: str
+    writer: str | None = None
     one_recording: bool = True
-
-    def load(self, function: str) -> Callable[..., Any]:
-        """Import on demand, so that reading an RTTM loads no XML library."""
-        return getattr(import_module(f"{__package__}.{self.module}"), function)
 
 
 # Where formats share a suffix, the first is the one written by default.
 FORMATS = {
-    "rttm": Format(".rttm", "rttm", one_recording=False),
-    "vtc": Format(".rttm", "rttm", "read_vtc", "render_vtc", one_recording=False),
-    "uem": Format(".uem", "rttm", "read_stretches", "render_stretches", one_recording=False),
-    "eaf": Format(".eaf", "eaf"),
-    "textgrid": Format(".TextGrid", "textgrid"),
-    "audacity": Format(".txt", "labels"),
-    "csv": Format(".csv", "segment_table", one_recording=False),
-    "elan-tab": Format(".txt", "elan_text", writer=None),
-    "chat": Format(".cha", "chat", writer=None),
-    "its": Format(".its", "lena", writer=None),
+    "rttm": Format(".rttm", "rttm.read", "rttm.render", False),
+    "vtc": Format(".rttm", "vtc.read", "vtc.render", False),
+    "uem": Format(".uem", "rttm.read_stretches", "rttm.render_stretches", False),
+    "eaf": Format(".eaf", "eaf.read", "eaf_writing.render"),
+    "textgrid": Format(".TextGrid", "textgrid.read", "textgrid.render"),
+    "audacity": Format(".txt", "labels.read", "labels.render"),
+    "csv": Format(".csv", "segment_table.read", "segment_table.render", False),
+    "elan-tab": Format(".txt", "elan_text.read"),
+    "chat": Format(".cha", "chat.read"),
+    "its": Format(".its", "lena.read"),
 }
 WRITABLE = [name for name, format in FORMATS.items() if format.writer]
 _SYNONYMS = {"elan": "eaf", "cha": "chat", "lena": "its", "childproject": "csv"}
@@ -53,6 +48,12 @@ _SYNONYMS |= {"vtc-rttm": "vtc", "vtc-csv": "csv", "praat": "textgrid", "labels"
 _TELLING_SUFFIXES = {".eaf": "eaf", ".textgrid": "textgrid", ".cha": "chat", ".its": "its"}
 _VAGUE_SUFFIXES = {".txt", ".csv", ".tsv", ".lab", ".uem", *WORKBOOK_SUFFIXES}
 _UEM_LINE = re.compile(rf"\S+\s+[01A]\s+{labels.TIME.pattern}\s+{labels.TIME.pattern}")
+
+
+def load(function: str) -> Callable[..., Any]:
+    """Import on demand, so that reading an RTTM loads no XML library."""
+    module, name = function.split(".")
+    return getattr(import_module(f"{__package__}.{module}"), name)
 
 
 def format_name(name: str) -> str:
@@ -99,7 +100,7 @@ def read_file(path: Path, format: str | None) -> Annotations:
             "give a table a header such as recording,start,end, or name the format",
             path,
         )
-    annotations: Annotations = FORMATS[format].load(FORMATS[format].reader)(path)
+    annotations: Annotations = load(FORMATS[format].reader)(path)
     for annotation in annotations.values():
         annotation.source = path
     return annotations
@@ -119,7 +120,7 @@ def annotation_files(folder: Path, format: str | None = None, vague: bool = Fals
     files = [path for path in files if not path.name.endswith(f".{EXCLUDE_UEM}")]
     # VTC 1.0 writes all.rttm beside a file for each class.
     vtc_runs = {path.parent for path in files if path.name == "all.rttm"}
-    files = [p for p in files if not (p.parent in vtc_runs and p.stem in rttm.VTC_LABELS)]
+    files = [p for p in files if not (p.parent in vtc_runs and p.stem in vtc.LABELS)]
     if format:
         return [path for path in files if path.suffix.lower() == FORMATS[format].suffix.lower()]
     telling = {*_TELLING_SUFFIXES, ".rttm"}

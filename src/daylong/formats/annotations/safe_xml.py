@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from daylong.errors import InputError
-from daylong.formats.text import located
+from daylong.formats.text import located, read_text
 
 _LINE = "source line"  # no attribute of the file can have this name
 
@@ -25,12 +25,10 @@ def read_xml(path: Path, root_tag: str) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = start, builder.end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse_entity
     try:
-        parser.Parse(path.read_bytes(), True)
+        parser.Parse(read_text(path), True)
     except expat.ExpatError as error:
         message = f"is not well-formed XML ({expat.ErrorString(error.code)}); save it again"
         raise InputError(message, path, error.lineno) from None
-    except (LookupError, ValueError) as error:
-        raise InputError(f"cannot be decoded ({error}); save it as UTF-8", path, 1) from None
     root = builder.close()
     if root.tag != root_tag:
         raise InputError(f"holds <{root.tag}>, not <{root_tag}>; check the file's format", path)
@@ -40,6 +38,10 @@ def read_xml(path: Path, root_tag: str) -> Element:
 def at(path: Path, element: Element) -> located:
     """Return a context in which errors name the element's line."""
     return located(path, int(element.attrib[_LINE]))
+
+
+def error_at(path: Path, element: Element, error: ValueError) -> InputError:
+    return InputError(str(error), path, int(element.attrib[_LINE]))
 
 
 def attribute(element: Element, name: str) -> str:

@@ -1,6 +1,8 @@
 """Tables with a row for each turn: ChildProject's, VTC's, ELAN's, and those that people make."""
 
+import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
@@ -12,13 +14,25 @@ from daylong.formats.annotations.annotation import (
     recording_id,
     sole_recording,
 )
-from daylong.formats.annotations.labels import UNLABELLED
-from daylong.formats.annotations.rttm import as_vtc
-from daylong.formats.annotations.speakers import KEY_CHILD, TYPES, is_speaker_tier, tier_name
-from daylong.formats.annotations.tiers import Interval, from_tiers
-from daylong.formats.tables import Row, csv_text, find_table
+from daylong.formats.annotations.chat import ELECTRONIC_ROLES, NOBODY_ROLES
+from daylong.formats.annotations.clips import Interval
+from daylong.formats.annotations.labels import UNLABELLED, all_rows
+from daylong.formats.annotations.speakers import (
+    ACTION,
+    KEY_CHILD,
+    LENA_SPEAKERS,
+    TYPES,
+    is_electronic,
+    is_nobody,
+    is_speaker_tier,
+    tier_name,
+)
+from daylong.formats.annotations.tiers import from_tiers
+from daylong.formats.annotations.transcripts import annotated, is_action, vcm_code, with_parts
+from daylong.formats.annotations.vtc import as_vtc
+from daylong.formats.tables import Row, column_name, csv_text, find_table
 from daylong.formats.text import checked_span, located, plain_name
-from daylong.turns import Span, Turn
+from daylong.turns import ELECTRONIC_SPEAKER, Sound, Span, Turn, VoiceType
 
 _TIME_NAMES = {
     "start": ("start", "start_time", "onset", "begin", "begin_time", "from"),
@@ -47,9 +61,16 @@ RECORDING_COLUMNS = (
     *("recording", "recording_id", "recording_filename", "recording_name", "rec", "uid", "uri"),
     *("file", "filename", "file_name", "file_id", "audio", "audio_file", "wav"),
 )
-_SPEAKER_COLUMNS = ("speaker_id", "speaker", "label", "tier")
+_SPEAKER_COLUMNS = ("speaker_id", "speaker", "label", "participant", "tier", "lena_speaker", "spkr")
 _TYPE_COLUMNS = ("speaker_type", "voice_type")
-_TYPES = {"CHI": KEY_CHILD, **TYPES}
+_TYPES = {"CHI": KEY_CHILD, **TYPES, **LENA_SPEAKERS}
+_ALIASES |= {"vcm": "vcm_type", "xds": "addressee"}
+_ALIASES |= dict.fromkeys(["transcript", "annotation", "val"], "transcription")
+# ChildProject's columns for the sounds in a LENA segment, each a list in Python's notation.
+_PART_COLUMNS = {"utterances": Sound.SPEECH, "cries": Sound.CRY, "vfxs": Sound.VEGETATIVE}
+_PART = re.compile(r"'start': (\d+\.?\d*), 'end': (\d+\.?\d*)")
+_DETAIL_COLUMNS = {"transcription", "vcm_type", "addressee", "words", "syllables", "sound"}
+_SOUNDS = {sound.value: sound for sound in Sound}
 
 
 def find_rows(path: Path) -> list[Row] | None:
@@ -67,6 +88,8 @@ def read(path: Path) -> Annotations:
         )
     if not rows:
         return sole_recording(path, Annotation())
+    if rows[0].header.columns != rows[-1].header.columns:
+        raise InputError("has turns on sheets with different columns; keep one sheet", path)
     times = next(pair for pair in _TIME_COLUMNS if set(pair) <= rows[0].cells.keys())
     named_by = next((column for column in RECORDING_COLUMNS if column in rows[0].cells), None)
     with located(path):
@@ -93,62 +116,140 @@ def _by_recording(rows: list[Row], column: str) -> dict[str, list[Row]]:
 
 
 def _annotation(rows: list[Row], times: tuple[str, str]) -> Annotation:
-    columns = rows[0].cells
-    if columns.keys().isdisjoint(_TYPE_COLUMNS) and (tiers := _elan_tiers(rows, times)):
-        return from_tiers(tiers, {})
-    annotation = Annotation([_turn(row, times) for row in rows])
+    columns, faults = rows[0].cells.keys(), dict[str, InputError]()
+    if columns.isdisjoint(_TYPE_COLUMNS) and (tiers := _elan_tiers(rows, times, faults)):
+        annotation = from_tiers(tiers, {}, faults)
+    else:
+        annotation = Annotation(_turns(rows, times, faults), faults=faults)
     if "speaker_type" in columns:
         # In ChildProject's tables, a row with neither a speaker nor a type is nobody's.
-        annotation.people = {"CHI", *(turn.speaker for turn in annotation.turns)} - {UNLABELLED}
+        labels = {"CHI", *faults, *(turn.speaker for turn in annotation.turns)}
+        annotation.people = labels - {UNLABELLED}
     elif "uid" in columns:
         as_vtc(annotation)
+    is_bare = column_name(rows[0].heading(times[0])) in _TIME_NAMES["start"]
+    annotation.unit_is_assumed = is_bare and ":" not in rows[0][times[0]]
     return annotation
 
 
-def _elan_tiers(rows: list[Row], times: tuple[str, str]) -> dict[str, list[Interval]]:
+def _elan_tiers(
+    rows: list[Row], times: tuple[str, str], faults: dict[str, InputError]
+) -> dict[str, list[Interval]]:
     """Return the tiers of an ELAN export, which names them in a column or has a column for each."""
-    tiers, header = defaultdict(list), rows[0].header
+    header = rows[0].header
     is_elan = header.headings[0].startswith("Begin Time - ")
-    is_by_column = is_elan and any(map(is_speaker_tier, header.headings))
     if any(map(is_speaker_tier, {row["tier"] for row in rows})):
-        for row in rows:
-            tiers[plain_name(row["tier"])].append(Interval(*_span(row, times), row["annotation"]))
-    elif is_by_column:
-        for column, heading in zip(header.columns, header.headings, strict=True):
-            if column not in _ALIASES.values():
-                filled = (row for row in rows if row[column])
-                tiers[heading] = [Interval(*_span(row, times), row[column]) for row in filled]
+        cells = [(plain_name(row["tier"]), row, row["transcription"]) for row in rows]
+    elif is_elan and any(map(is_speaker_tier, header.headings)):
+        named = dict(zip(header.columns, header.headings, strict=True))
+        columns = named.keys() - _ALIASES.values()
+        cells = [(named[c], row, row[c]) for row in rows for c in sorted(columns) if row[c]]
+    else:
+        return {}
+    tiers = defaultdict(list)
+    for tier, row, text in cells:
+        intervals = tiers[tier]
+        try:
+            intervals.append(Interval(*_span(row, times), text))
+        except InputError as error:
+            faults.setdefault(tier, error)
     return tiers
 
 
-def _turn(row: Row, times: tuple[str, str]) -> Turn:
-    type_column = next(filter(row.has, _TYPE_COLUMNS), "")
-    kind = _TYPES.get(row[type_column].upper()) if type_column else None
-    if type_column and kind is None:
-        raise row.error(f"{type_column} is {row[type_column]!r}; write CHI, OCH, FEM, MAL or NA")
+def _turns(rows: list[Row], times: tuple[str, str], faults: dict[str, InputError]) -> list[Turn]:
+    columns = rows[0].cells.keys()
+    voice, turns = _voice_reader(rows[0]), []
+    has_details = not columns.isdisjoint({*_DETAIL_COLUMNS, *_PART_COLUMNS})
+    for row in rows:
+        name, kind = voice(row)
+        try:
+            turn = Turn(*_span(row, times), name, kind)
+            turns.append(_with_details(turn, row) if has_details else turn)
+        except InputError as error:
+            faults.setdefault(name, error)
+    return turns
+
+
+def _voice_reader(first: Row) -> Callable[[Row], tuple[str, VoiceType | None]]:
+    """Return a function that gives a row's speaker and type, and works each one out once."""
+    columns = [c for c in (*_SPEAKER_COLUMNS, *_TYPE_COLUMNS, "speaker_role") if c in first.cells]
+    voices: dict[tuple[str, ...], tuple[str, VoiceType | None]] = {}
+
+    def voice(row: Row) -> tuple[str, VoiceType | None]:
+        if (key := tuple(map(row.cells.__getitem__, columns))) not in voices:
+            voices[key] = _voice(row)
+        return voices[key]
+
+    return voice
+
+
+def _voice(row: Row) -> tuple[str, VoiceType | None]:
+    type_column = next(filter(row.has, _TYPE_COLUMNS), None)
+    typed, role = row[type_column] if type_column else "", row["speaker_role"].lower()
+    if is_nobody(typed) or is_electronic(typed):
+        return typed, None
+    if role in ELECTRONIC_ROLES | NOBODY_ROLES:
+        return ELECTRONIC_SPEAKER if role in ELECTRONIC_ROLES else "non-speech", None
+    kind = _TYPES.get(typed.upper())
+    if typed and kind is None:
+        raise row.error(f"{type_column} is {typed!r}; write CHI, OCH, FEM, MAL or NA")
     name = next((row[column] for column in _SPEAKER_COLUMNS if row.has(column)), kind or UNLABELLED)
-    return Turn(*_span(row, times), plain_name(name), kind)
+    return plain_name(name), kind
+
+
+def _with_details(turn: Turn, row: Row) -> Turn:
+    text, vcm, addressee = (
+        row[column] if row.has(column) else ""
+        for column in ("transcription", "vcm_type", "addressee")
+    )
+    if row.has("speaker_role") and turn.speaker not in LENA_SPEAKERS and is_action(text):
+        return Turn(*turn[:2], ACTION)  # in a table that was made from CHAT
+    if sound := _SOUNDS.get(row["sound"]):
+        turn = turn._replace(sound=sound)
+    turn = annotated(turn, text, vcm, "B" if addressee in ("A,C", "A,T", "A,C,T") else addressee)
+    if row.has("words"):
+        turn = turn._replace(words=row.number("words"))
+    if row.has("syllables"):
+        turn = turn._replace(syllables=row.number("syllables"))
+    if turn.voice_type is KEY_CHILD and row["lena_speaker"] == "CHN" and "cries" in row.cells:
+        parts = [
+            (float(start), float(end), sound)
+            for column, sound in _PART_COLUMNS.items()
+            for start, end in _PART.findall(row[column])
+        ]
+        turn = with_parts(turn, parts)
+    return turn
 
 
 def _span(row: Row, times: tuple[str, str]) -> Span:
     start, limit = map(row.milliseconds if times[0].endswith("_ms") else row.seconds, times)
-    with located(row.path, row.line):
+    try:
         return checked_span(start, limit if times[1].startswith("end") else round(start + limit, 6))
+    except ValueError as error:
+        raise row.error(str(error)) from None
 
 
 def render(annotations: Annotations, path: Path) -> str:
-    """Write ChildProject's columns, with the recording's only where there are several."""
-    columns = ["segment_onset", "segment_offset", "speaker_id", "speaker_type", "recording"]
-    width = 5 if len(annotations) > 1 else 4
+    """Write ChildProject's columns: those that are filled, and the recording's among several."""
+    rows = [(name, turn) for name in sorted(annotations) for turn in all_rows(annotations[name])]
+    turns = [turn for _, turn in rows]
     types = {KEY_CHILD: "CHI", None: "NA"}
-    rows = [
-        (
-            *map(milliseconds, turn[:2]),
-            tier_name(turn),
-            types.get(turn.voice_type, turn.voice_type),
-            name,
-        )
-        for name in sorted(annotations)
-        for turn in sorted(annotations[name].turns, key=lambda turn: turn[:3])
-    ]
-    return csv_text(columns[:width], (row[:width] for row in rows))
+    columns: dict[str, list[object]] = {
+        "segment_onset": [milliseconds(turn.start) for turn in turns],
+        "segment_offset": [milliseconds(turn.end) for turn in turns],
+        "speaker_id": list(map(tier_name, turns)),
+        "speaker_type": [types.get(turn.voice_type, turn.voice_type) for turn in turns],
+    }
+    if len(annotations) > 1:
+        columns["recording"] = [name for name, _ in rows]
+    details: dict[str, list[object]] = {
+        "vcm_type": [vcm_code(turn) or None for turn in turns],
+        "addressee": ["A,C" if turn.addressee == "B" else turn.addressee for turn in turns],
+        "transcription": [turn.text for turn in turns],
+        "syllables": [turn.syllables and round(turn.syllables, 3) for turn in turns],
+        "words": [turn.words and round(turn.words, 3) for turn in turns],
+    }
+    for name, cells in details.items():
+        if any(cell is not None for cell in cells):
+            columns[name] = ["NA" if cell is None else cell for cell in cells]
+    return csv_text(list(columns), zip(*columns.values(), strict=True))

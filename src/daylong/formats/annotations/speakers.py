@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from daylong.turns import Turn, VoiceType, aclew_voice_type
+from daylong.turns import ELECTRONIC_SPEAKER, Turn, VoiceType, aclew_voice_type
 
 KEY_CHILD, OTHER_CHILD, WOMAN, MAN = VoiceType
 TYPES = {kind.value: kind for kind in VoiceType}
@@ -18,23 +18,56 @@ _CODES = {
 }
 _ACLEW_TIER = re.compile(r"K?CHI|[FMU][ACU]\d+")
 _ELECTRONIC = re.compile(r"(?:.*[_-])?(?:EE\d+|[FMU][AC]E\d*)")
+# Labels of what is no person, without case, punctuation or a number.
+_ELECTRONIC_LABELS = {
+    *("tv", "tvn", "television", "radio", "music", "toy", "toys", "media", "ele", "electronic"),
+    "electronics",
+}
+_SILENCE_LABELS = {"sil", "silence", "silent", "pause", "nonspeech", "nospeech", "notspeech"}
+_NOBODY_LABELS = {
+    *_SILENCE_LABELS,
+    *("ns", "nsn", "noise", "noises", "background", "backgroundnoise", "env", "environment"),
+    *("junk", "oth", "overlap", "action", "gesture", "nonvocal", "nonspeaker", "none", "nobody"),
+    *("cry", "crying", "laugh", "laughter", "cough", "breath", "animal", "pet", "dog", "cat"),
+}
+# LENA's classes of far speech, overlap, noise and doubt.
+LENA_NOBODY = {"CHF", "CXF", "FAF", "MAF", "OLN", "OLF", "NON", "NOF", "TVF", "FUZ", "SIL"}
+ACTION = "action"  # the label that readers give to an utterance with no sound
+EXCLUDED = "excluded"  # the tier or label of withdrawn stretches
 _TYPED_NAME = re.compile(rf"(.+) \(({'|'.join(VoiceType)})\)")
 
 
 @lru_cache(maxsize=4096)
 def declared_type(name: str) -> VoiceType | None:
-    """Return the type that an ACLEW, CHAT or VTC name declares, with `CHI` as the key child."""
-    return _CODES.get(_code(name)) or aclew_voice_type(_code(name))
+    """Return the type that an ACLEW, CHAT, LENA or VTC name declares; `CHI` is the key child."""
+    return LENA_SPEAKERS.get(name) or _CODES.get(_code(name)) or aclew_voice_type(_code(name))
 
 
 def is_speaker_tier(name: str) -> bool:
     """Say whether a tier is a person by its name alone. A pre-filled `VTC-FA1` is not."""
     code = _code(split_type(name)[0])
-    return bool(code in _CODES or _ACLEW_TIER.fullmatch(code) or _TYPED_NAME.fullmatch(name))
+    is_code = code in _CODES or name in LENA_SPEAKERS
+    return bool(is_code or _ACLEW_TIER.fullmatch(code) or _TYPED_NAME.fullmatch(name))
 
 
 def is_electronic(name: str) -> bool:
-    return _ELECTRONIC.fullmatch(_code(name)) is not None
+    return _ELECTRONIC.fullmatch(_code(name)) is not None or _bare(name) in _ELECTRONIC_LABELS
+
+
+def electronic_name(name: str) -> str:
+    """Return ACLEW's code for an electronic source, which a name such as `EE2` is already."""
+    return name if _ELECTRONIC.fullmatch(_code(name)) else ELECTRONIC_SPEAKER
+
+
+def is_nobody(label: str) -> bool:
+    """Say whether a label stands for silence, noise, an action or a sound with no speaker."""
+    return label in LENA_NOBODY or _bare(label) in _NOBODY_LABELS
+
+
+@lru_cache(maxsize=4096)
+def is_speechless(text: str) -> bool:
+    """Say whether an interval's text marks it as silence or noise. A bare `noise` may be a word."""
+    return _bare(text) in _SILENCE_LABELS or (text[:1] in "<[({" and _bare(text) == "noise")
 
 
 def split_type(label: str) -> tuple[str, VoiceType | None]:
@@ -55,3 +88,7 @@ def tier_name(turn: Turn) -> str:
 
 def _code(name: str) -> str:
     return name.upper().rstrip("*")
+
+
+def _bare(label: str) -> str:
+    return re.sub(r"[\W_]+", "", label.casefold()).rstrip("0123456789")

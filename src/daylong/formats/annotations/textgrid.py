@@ -8,10 +8,11 @@ from pathlib import Path
 
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotations, milliseconds, sole_recording
-from daylong.formats.annotations.speakers import TYPES
-from daylong.formats.annotations.tiers import Interval, Tier, code_tiers, from_tiers, speaker_tiers
+from daylong.formats.annotations.clips import Interval, clip_tiers
+from daylong.formats.annotations.speakers import TYPES, is_electronic, is_speaker_tier
+from daylong.formats.annotations.tiers import SpeakerTier, excluded_tier, from_tiers, speaker_tiers
 from daylong.formats.text import checked_span, located, parse_number, plain_name, read_text
-from daylong.turns import VoiceType
+from daylong.turns import Span, Turn, VoiceType
 
 log = logging.getLogger(__name__)
 
@@ -52,20 +53,24 @@ class _Values:
 def read(path: Path) -> Annotations:
     values = _Values(read_text(path))
     try:
-        duration, tiers = _parse(values, path)
+        (start, end), tiers, faults = _parse(values, path)
     except ValueError as error:
         raise InputError(str(error), path, values.line) from None
     with located(path):
-        annotation = from_tiers(tiers, dict(_declared_speakers(tiers)))
-    annotation.duration = duration
+        annotation = from_tiers(tiers, dict(_declared_speakers(tiers)), faults)
+    annotation.duration = end
+    if start and annotation.stretches is None:  # A part that Praat extracted with its times kept.
+        annotation.stretches, annotation.duration = [(start, end)], None
     return sole_recording(path, annotation)
 
 
-def _parse(values: _Values, path: Path) -> tuple[float, dict[str, list[Interval]]]:
+def _parse(
+    values: _Values, path: Path
+) -> tuple[Span, dict[str, list[Interval]], dict[str, InputError]]:
     if not values.text().startswith("ooTextFile") or values.text() != "TextGrid":
         raise ValueError('is not a TextGrid; in Praat, use "Save as text file"')
-    _, duration = values.number(), values.number()
-    tiers: dict[str, list[Interval]] = {}
+    extent = checked_span(max(values.number(), 0), values.number())
+    tiers, faults = dict[str, list[Interval]](), dict[str, InputError]()
     for _ in range(int(values.number())):
         kind, name = values.text(), plain_name(values.text())
         _, _, size = values.number(), values.number(), int(values.number())
@@ -74,13 +79,17 @@ def _parse(values: _Values, path: Path) -> tuple[float, dict[str, list[Interval]
                 _, _ = values.number(), values.text()
             log.warning("%s: left out tier %s, which has points, not intervals", path, name)
             continue
-        intervals = [
-            Interval(*checked_span(values.number(), values.number()), plain_name(values.text()))
-            for _ in range(size)
-        ]
-        tiers.setdefault(name, []).extend(interval for interval in intervals if interval.text)
+        intervals = tiers.setdefault(name, [])
+        for _ in range(size):
+            start, end, text = values.number(), values.number(), values.text().strip()
+            try:
+                if text:
+                    intervals.append(Interval(*checked_span(start, end), plain_name(text)))
+            except ValueError as error:
+                if name not in faults:
+                    faults[name] = InputError(str(error), path, values.line)
     values.finish()
-    return duration, tiers
+    return extent, tiers, faults
 
 
 def _declared_speakers(tiers: dict[str, list[Interval]]) -> Iterator[tuple[str, VoiceType | None]]:
@@ -93,32 +102,44 @@ def _declared_speakers(tiers: dict[str, list[Interval]]) -> Iterator[tuple[str, 
 
 def render(annotations: Annotations, path: Path) -> str:
     [annotation] = annotations.values()
-    tiers = [(tier, tier.voice_type or "speech") for tier in speaker_tiers(annotation.turns)]
-    tiers += [(tier, "annotated") for tier in code_tiers(annotation)]
-    tiers = tiers or [(Tier("CHI", []), "")]  # Praat needs a tier
-    ends = [tier.intervals[-1][1] for tier, _ in tiers if tier.intervals]
-    end = max([milliseconds(annotation.duration or 0), *ends]) or 1000
+    contents = {}
+    for tier in speaker_tiers(annotation):
+        contents[tier.name] = [Interval(*turn[:2], _text(turn, tier)) for turn in tier.turns]
+        contents |= {name: codes for name, codes in tier.codes().items() if codes}
+    marks = clip_tiers(annotation, contents) | excluded_tier(annotation)
+    tiers = [*contents.items(), *marks.items()] or [("CHI", [])]  # Praat needs a tier
+    ends = [intervals[-1].end for _, intervals in tiers if intervals]
+    end = max([milliseconds(annotation.duration or 0) / 1000, *ends]) or 1.0
     return (
         'File type = "ooTextFile"\nObject class = "TextGrid"\n\n'
-        f"xmin = 0\nxmax = {end / 1000}\ntiers? <exists>\nsize = {len(tiers)}\nitem []:\n"
-    ) + "".join(_tier_text(n, tier, text, end) for n, (tier, text) in enumerate(tiers, start=1))
+        f"xmin = 0\nxmax = {end}\ntiers? <exists>\nsize = {len(tiers)}\nitem []:\n"
+    ) + "".join(_tier_text(number, *tier, end) for number, tier in enumerate(tiers, start=1))
 
 
-def _tier_text(number: int, tier: Tier, text: str, end: int) -> str:
+def _text(turn: Turn, tier: SpeakerTier) -> str:
+    """Give the transcript, unless the text is needed to declare the speaker."""
+    if is_electronic(tier.name) and not tier.voice_type:
+        return "electronic"
+    return tier.voice_type or (is_speaker_tier(tier.name) and turn.text) or "speech"
+
+
+def _tier_text(number: int, name: str, filled: list[Interval], end: float) -> str:
     """Write the intervals with the empty ones between them, which Praat requires."""
-    edges = [0, *(edge for interval in tier.intervals for edge in interval), end]
-    intervals = [
-        (edges[index] / 1000, edges[index + 1] / 1000, text if index % 2 else "")
-        for index in range(len(edges) - 1)
-        if edges[index + 1] > edges[index]
-    ]
-    name = plain_name(tier.name).replace('"', '""')
+    intervals, position = list[tuple[float, float, str]](), 0.0
+    for interval in (*filled, Interval(end, end, "")):
+        intervals += [(position, interval.start, ""), interval]
+        position = interval.end
+    intervals = [interval for interval in intervals if interval[0] < interval[1]]
     return (
-        f'    item [{number}]:\n        class = "IntervalTier"\n        name = "{name}"\n'
-        f"        xmin = 0\n        xmax = {end / 1000}\n"
+        f'    item [{number}]:\n        class = "IntervalTier"\n'
+        f"        name = {_quoted(plain_name(name))}\n        xmin = 0\n        xmax = {end}\n"
         f"        intervals: size = {len(intervals)}\n"
     ) + "".join(
         f"        intervals [{index}]:\n            xmin = {start}\n            xmax = {stop}\n"
-        f'            text = "{label}"\n'
-        for index, (start, stop, label) in enumerate(intervals, start=1)
+        f"            text = {_quoted(text)}\n"
+        for index, (start, stop, text) in enumerate(intervals, start=1)
     )
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

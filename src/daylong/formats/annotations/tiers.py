@@ -1,106 +1,114 @@
-"""What ELAN and Praat files share: a tier for each person, and tiers of annotated stretches."""
+"""What ELAN and Praat files share: a tier for each person, with tiers of codes that go with it."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotation, milliseconds
-from daylong.formats.annotations.speakers import is_speaker_tier, tier_name, undeclared_type
-from daylong.turns import Span, Turn, VoiceType, intersect, union
+from daylong.formats.annotations.clips import CODE, Interval, Tiers, read_clips
+from daylong.formats.annotations.speakers import (
+    EXCLUDED,
+    is_speaker_tier,
+    is_speechless,
+    tier_name,
+    undeclared_type,
+)
+from daylong.formats.annotations.transcripts import annotated, vcm_code
+from daylong.turns import Turn, VoiceType, in_order, join, union
 
-CODE_TIER = "code"
-_CODE = re.compile(r"code(?:_(?!num(?:_|$))(.+))?", re.I)
-_BOOKKEEPING = re.compile(r"(code_num|context)(_.*)?|on_off|sampling_type|\w+@.+", re.I)
-_ON_OFF = re.compile(r"(\d+)_(\d+)")
+_MARKS = re.compile(rf"{CODE.pattern}|on_off|sampling_(type|weight)", re.I)
+_NOTES = re.compile(r"(code_num|context)(_.*)?|\w+@.+", re.I)
+# A tier with no more different texts than this, each used over and over, holds labels, not words.
+_MAX_LABELS = 5
 
 
-class Interval(NamedTuple):
-    start: float
-    end: float
-    text: str
-
-
-class Tier(NamedTuple):
-    """A tier to write: disjoint intervals in milliseconds."""
+class SpeakerTier(NamedTuple):
+    """A tier to write, whose turns are disjoint and in whole milliseconds."""
 
     name: str
-    intervals: list[tuple[int, int]]
-    voice_type: VoiceType | None = None
+    turns: list[Turn]
+    voice_type: VoiceType | None = None  # if the name does not tell it
+
+    def codes(self) -> dict[str, list[Interval]]:
+        """Return ACLEW's tiers of vocal maturity and addressee, as far as they are known."""
+        return {
+            f"vcm@{self.name}": [Interval(*t[:2], c) for t in self.turns if (c := vcm_code(t))],
+            f"xds@{self.name}": [Interval(*t[:2], t.addressee) for t in self.turns if t.addressee],
+        }
 
 
 def from_tiers(
-    tiers: Mapping[str, list[Interval]], declared: Mapping[str, VoiceType | None]
+    tiers: Tiers,
+    declared: Mapping[str, VoiceType | None],
+    faults: Mapping[str, InputError] | None = None,
 ) -> Annotation:
     """Make an annotation of tiers. `declared` holds the speakers that the file itself names."""
-    sampling = _coded_stretches({name: tiers[name] for name in tiers if name not in declared})
-    voices = [
-        name
-        for name in tiers
-        if name in declared or not (_CODE.fullmatch(name) or _BOOKKEEPING.fullmatch(name))
-    ]
-    return Annotation(
-        turns=[
-            Turn(*span[:2], name, declared.get(name)) for name in voices for span in tiers[name]
-        ],
-        stretches=sorted(sampling) or None,
-        sampling={span: kind for span, kind in sampling.items() if kind},
+    faults = dict(faults or {})
+    marks = {n: own for n, own in tiers.items() if n not in declared and _MARKS.fullmatch(n)}
+    for name in marks.keys() & faults.keys():
+        raise faults[name]
+    contents = {name: own for name, own in tiers.items() if name not in marks}
+    voices = [name for name in contents if name in declared or not _NOTES.fullmatch(name)]
+    return replace(
+        read_clips(marks, {name: own for name, own in contents.items() if name != EXCLUDED}),
+        turns=[turn for name in voices for turn in _turns(name, declared.get(name), tiers)],
         people={name for name in voices if name in declared or is_speaker_tier(name)},
+        faults={name: fault for name, fault in faults.items() if name in voices},
     )
 
 
-def speaker_tiers(turns: Iterable[Turn]) -> list[Tier]:
-    """Return a tier for each voice, key child first, with the type if the name does not tell it."""
-    voices: dict[str, dict[VoiceType | None, list[Span]]] = defaultdict(lambda: defaultdict(list))
-    for turn in turns:
-        voices[tier_name(turn)][undeclared_type(turn)].append((turn.start, turn.end))
+def speaker_tiers(annotation: Annotation) -> list[SpeakerTier]:
+    """Return a tier for each voice, key child first, and for each electronic source."""
+    voices: dict[str, dict[VoiceType | None, list[Turn]]] = defaultdict(lambda: defaultdict(list))
+    for turn in (*annotation.turns, *annotation.electronic):
+        voices[tier_name(turn)][undeclared_type(turn)].append(turn)
     return [
-        Tier(f"{name} ({kind})" if kind and len(voices[name]) > 1 else name, _disjoint(spans), kind)
+        SpeakerTier(
+            f"{name} ({kind})" if kind and len(voices[name]) > 1 else name, _disjoint(turns), kind
+        )
         for name in sorted(voices, key=lambda name: (name != "CHI", name))
-        for kind, spans in voices[name].items()
+        for kind, turns in voices[name].items()
     ]
 
 
-def code_tiers(annotation: Annotation) -> list[Tier]:
-    """Return the annotated stretches as `code`, or as `code_random` and the like."""
-    stretches = defaultdict(list)
-    for span in annotation.stretches or ():
-        kind = annotation.sampling.get(span)
-        stretches[f"{CODE_TIER}_{kind}" if kind else CODE_TIER].append(span)
-    return [Tier(name, _disjoint(spans)) for name, spans in stretches.items()]
+def excluded_tier(annotation: Annotation) -> dict[str, list[Interval]]:
+    intervals = [Interval(*span, EXCLUDED) for span in union(annotation.excluded)]
+    return {EXCLUDED: intervals} if intervals else {}
 
 
-def _coded_stretches(tiers: Mapping[str, list[Interval]]) -> dict[Span, str]:
-    """Return each stretch with its kind of sampling. The text of `on_off` outranks time slots."""
-    by_name = {name.lower(): intervals for name, intervals in tiers.items()}
-    written = [_on_off(interval) for interval in by_name.get("on_off", ())]
-    stretches = dict.fromkeys(written, "")
-    kinds = list(by_name.get("sampling_type", ()))
-    for name, intervals in by_name.items():
-        if code := _CODE.fullmatch(name):
-            for start, end, _ in intervals:
-                if not intersect([(start, end)], written):
-                    stretches[start, end] = code[1] or ""
-                elif code[1]:
-                    kinds.append(Interval(start, end, code[1]))
-    for start, end in stretches:
-        overlapping = (kind.text for kind in kinds if kind.start < end and start < kind.end)
-        stretches[start, end] = stretches[start, end] or next(overlapping, "")
-    return stretches
+def _turns(name: str, kind: VoiceType | None, tiers: Tiers) -> Iterator[Turn]:
+    vcm, xds = (sorted(tiers.get(f"{code}@{name}", ())) for code in ("vcm", "xds"))
+    texts = [own.text for own in tiers[name] if own.text.strip(" .0") and "&=" not in own.text]
+    has_labels = len(set(texts)) <= min(_MAX_LABELS, len(texts) / 3)
+    for start, end, text in tiers[name]:
+        if name != EXCLUDED and is_speechless(text):
+            yield Turn(start, end, "non-speech")
+            continue
+        is_label = text in ("speech", kind) or (has_labels and "&=" not in text)
+        codes = _code_at(start, end, vcm), _code_at(start, end, xds)
+        yield annotated(Turn(start, end, name, kind), "" if is_label else text, *codes)
 
 
-def _on_off(interval: Interval) -> Span:
-    if not interval.text:
-        return interval.start, interval.end
-    times = _ON_OFF.fullmatch(interval.text)
-    if times is None or int(times[1]) >= int(times[2]):
-        raise ValueError(
-            f"on_off at {interval.start:g} s says {interval.text!r}; write ONSET_OFFSET in ms"
-        )
-    return int(times[1]) / 1000, int(times[2]) / 1000
+def _code_at(start: float, end: float, codes: Sequence[Interval]) -> str:
+    """Return the code that is over the middle of a turn."""
+    middle = (start + end) / 2
+    index = bisect_right(codes, (middle,)) if codes else 0
+    return codes[index - 1].text if index and middle < codes[index - 1].end else ""
 
 
-def _disjoint(spans: Iterable[Span]) -> list[tuple[int, int]]:
-    """Join spans that overlap, which a tier cannot hold; those that only touch stay apart."""
-    rounded = ((milliseconds(start), milliseconds(end)) for start, end in spans)
-    return [(int(start), int(end)) for start, end in union(rounded, max_gap=-0.5)]
+def _disjoint(turns: Iterable[Turn]) -> list[Turn]:
+    """Join turns that overlap, which a tier cannot hold; those that only touch stay apart."""
+    joined: list[Turn] = []
+    for turn in in_order(turns):
+        span = milliseconds(turn.start) / 1000, milliseconds(turn.end) / 1000
+        if span != turn[:2]:
+            turn = Turn(*span, *turn[2:])
+        if joined and turn.start < joined[-1].end:
+            joined[-1] = join([joined[-1], turn])
+        elif turn.start < turn.end:
+            joined.append(turn)
+    return joined

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from daylong.errors import InputError
-from daylong.formats.annotations.annotation import Annotations
+from daylong.formats.annotations.annotation import Annotations, without_excluded
 from daylong.formats.annotations.companions import exclusions_path
-from daylong.formats.annotations.registry import FORMATS, WRITABLE, format_name
+from daylong.formats.annotations.registry import FORMATS, WRITABLE, format_name, load
 from daylong.formats.annotations.rttm import uem_text
 from daylong.formats.outputs import write_outputs
 from daylong.formats.text import located
@@ -57,8 +57,9 @@ def annotations_text(path: Path, annotations: Annotations, format: str | None = 
             f"name a folder as the output, with --to {name}",
             path,
         )
+    annotations = {key: without_excluded(own) for key, own in annotations.items()}
     with located(path):
-        return FORMATS[name].load(FORMATS[name].writer or "")(annotations, path)
+        return load(FORMATS[name].writer or "")(annotations, path)
 
 
 def output_format(path: Path, format: str | None) -> str:
