@@ -4,7 +4,7 @@ Options                                       a frozen dataclass: `options` in a
 prepare(source, options) -> Contents
 downloads(folder, options) -> [Download]      if the corpus is open
 
-`demo` and `aclew` write audio of their own, so they take `(corpus, out, options)` instead.
+The `WRITERS` make audio of their own, so they take `(corpus, out, options)` instead.
 """
 
 from importlib import import_module
@@ -16,7 +16,7 @@ from daylong.errors import InputError
 from daylong.formats.settings import suggest
 
 OPENSLR = "https://www.openslr.org/resources"
-WRITERS = ("demo", "aclew")
+WRITERS = ("demo", "aclew", "synthetic_music")
 FETCHED_IN_PARTS = ("librispeech", "ami")  # the others are one archive, whatever the options
 PREPARERS = (
     *WRITERS,
