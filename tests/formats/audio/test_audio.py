@@ -103,6 +103,25 @@ def test_channels(tmp_path, name):
         AudioReader(path, channel=2)
 
 
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.mp3"])
+def test_opposed_channels_do_not_cancel(tmp_path, name):
+    voice = np.concatenate([np.zeros(20 * 16000), tones(), np.zeros(16000)])
+    hiss = np.random.default_rng(0).normal(0, 0.002, (len(voice), 2))
+    path = saved(tmp_path / name, np.stack([voice + 0.1, 0.1 - 0.8 * voice], axis=1) + hiss)
+    whole = read(path)
+    assert np.std((whole - 0.9 * voice)[20 * 16000 :]) < 0.01
+    for start in (3, 21):
+        with AudioReader(path) as audio:
+            np.testing.assert_array_equal(
+                audio.read(start, start + 1), whole[start * 16000 :][:16000]
+            )
+
+
+def test_an_absurd_sample_rate_is_refused(tmp_path):
+    with pytest.raises(InputError, match="more than 10 days"):
+        AudioReader(saved(tmp_path / "a.wav", np.zeros(900_000), rate=1))
+
+
 @pytest.mark.parametrize("coding", ["PCM_16", "PCM_24", "FLOAT", "IMA_ADPCM", "MS_ADPCM", "GSM610"])
 @pytest.mark.parametrize("size", [0, 4096, 0x7FFFFFFF, 0xFFFFFFFF])
 def test_header_left_unfinished(tmp_path, without_ffmpeg, coding, size):

@@ -4,6 +4,7 @@ import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -13,17 +14,21 @@ import soxr
 
 from daylong.algorithms.signal import RATE
 from daylong.errors import InputError
+from daylong.formats.audio.mixing import covariance, mean_of, mix_stream, polarities
 from daylong.formats.audio.programs import RESCUE, Pipe, ffmpeg_chunks, run_pipe
 from daylong.formats.audio.sndfile import CHUNK_FRAMES, DamagedError, Sound, decode, open_sound
 from daylong.formats.audio.wav import mend_header, write_wav
+from daylong.formats.text import MAX_SECONDS
 from daylong.turns import Span, parts_inside, union
 
 _FILTER_MARGIN = 512  # samples at the lower rate: more than half of the resampler's filter
 _VORBIS_BLOCK = 8192  # libsndfile may garble the first block after a seek
+# Polarity is judged once, on the same samples from all over the file whichever stretch is read.
+_PROBES, _PROBE_FRAMES = 128, 8192
 
 
 class AudioReader:
-    """An open recording. Channels count from 0, and None takes their mean.
+    """An open recording. Channels count from 0. None takes their mean, without cancelling.
 
     A source without exact random access (MP3, a pipe, anything that needs ffmpeg) is decoded on
     opening, to a 16-bit file: `copy` if that is given, or else a temporary one. That file has
@@ -46,6 +51,9 @@ class AudioReader:
             self.num_samples = self._sound.frames * rate // self._sound.samplerate
             if not self.num_samples:
                 raise InputError("holds no samples; leave it out", self._name)
+            if self._sound.frames > MAX_SECONDS * self._sound.samplerate:
+                problem = f"lasts more than {MAX_SECONDS // 86400} days by its header"
+                raise InputError(f"{problem}; check its sample rate, or cut it", self._name)
             self._opened = self._opened.pop_all()
         self.duration = self.num_samples / rate
 
@@ -77,7 +85,7 @@ class AudioReader:
         return soxr.resample(frames, native, self.rate)[first - origin : stop - origin]
 
     def _read_frames(self, first: int, stop: int) -> np.ndarray:
-        origin = first
+        signs, origin = self._signs, first
         if first != self._position and self._sound.subtype == "VORBIS":
             origin = max(first - _VORBIS_BLOCK, 0)
         samples = np.empty(stop - origin, np.float32)
@@ -90,9 +98,26 @@ class AudioReader:
                 frames = np.empty((len(part), self._sound.channels), np.float32)
                 if self._sound.read_into(frames) < len(part):
                     raise EOFError
-                part[:] = self._one_channel(frames)
+                part[:] = self._finite(
+                    self._chosen(frames) if signs is None else mean_of(frames, signs)
+                )
         self._position = stop
         return samples[first - origin :]
+
+    @cached_property
+    def _signs(self) -> np.ndarray | None:
+        """Return the channels' polarities, or None if there is nothing to mix."""
+        length, channels = self._sound.frames, self._sound.channels
+        if self._channel is not None or channels == 1:
+            return None
+        products, self._position = np.zeros((channels, channels)), -1
+        with self._explained():
+            for start in range(0, length, max(length // _PROBES, _PROBE_FRAMES)):
+                frames = np.zeros((min(_PROBE_FRAMES, length - start), channels), np.float32)
+                self._sound.seek(start)
+                self._sound.read_into(frames)
+                products += covariance(frames)
+        return polarities(products)
 
     def _open(self, source: str | Path | Pipe, copy: Path | None) -> Sound:
         is_pipe = isinstance(source, Pipe)
@@ -117,7 +142,8 @@ class AudioReader:
     def _decode(self, chunks: Iterable[np.ndarray], native: int, copy: Path | None) -> Sound:
         copy = copy or self._temporary()
         with copy.open("wb") as draft:
-            samples = _resample(map(self._one_channel, chunks), native, self.rate)
+            mono = mix_stream(chunks) if self._channel is None else map(self._chosen, chunks)
+            samples = _resample(map(self._finite, mono), native, self.rate)
             write_wav(draft, silenced(samples, self._excluded, self.rate), self.rate)
         self._channel = None
         stream = self._opened.enter_context(copy.open("rb", buffering=0))
@@ -127,13 +153,11 @@ class AudioReader:
         folder = tempfile.TemporaryDirectory(dir=beside.parent if beside else None)
         return Path(self._opened.enter_context(folder), "audio")
 
-    def _one_channel(self, frames: np.ndarray) -> np.ndarray:
-        channels = frames.shape[1]
-        self._check_channel(channels)
-        if self._channel is None and channels > 1:
-            samples = sum(frames.T[1:], frames.T[0]) / np.float32(channels)
-        else:
-            samples = frames[:, self._channel or 0]
+    def _chosen(self, frames: np.ndarray) -> np.ndarray:
+        self._check_channel(frames.shape[1])
+        return frames[:, self._channel or 0]
+
+    def _finite(self, samples: np.ndarray) -> np.ndarray:
         if not np.isfinite(samples).all():
             raise InputError("holds NaN or infinite samples; export it again", self._name)
         return samples
