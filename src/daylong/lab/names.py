@@ -53,6 +53,13 @@ class Mark(NamedTuple):
     weight: float  # seconds of the voice's speech that each second of the mark stands for
 
 
+class _File(NamedTuple):
+    saved: str
+    family: str
+    turns: Path | None
+    marks: dict[str, list[Mark]]
+
+
 def is_names(path: Path) -> bool:
     """Say whether a path is a file of names or a folder of them, rather than other annotations."""
     return any(path.glob(_SAVED_FILES)) if path.is_dir() else path.suffix.lower() == ".json"
@@ -60,11 +67,17 @@ def is_names(path: Path) -> bool:
 
 def read_marks(path: Path) -> dict[str, list[Mark]]:
     """Return each recording's marks. Of several files for a recording, the last saved counts."""
-    paths = sorted(path.glob(_SAVED_FILES)) if path.is_dir() else [path]
-    if not paths:
-        raise InputError(f"holds no *{SUFFIX}; save them from the pages of `daylong name`", path)
-    files = sorted(map(_read_file, paths), key=lambda file: file[0])
-    return {recording: own for _, marks in files for recording, own in marks.items()}
+    return {recording: own for file in _read(path) for recording, own in file.marks.items()}
+
+
+def families_of(path: Path) -> dict[str, str]:
+    """Return the family on whose page each recording was named."""
+    return {name: file.family for file in _read(path) for name in file.marks if file.family}
+
+
+def turns_of(path: Path) -> list[Path]:
+    """Return where the turns were when their voices were named."""
+    return sorted({file.turns for file in _read(path) if file.turns})
 
 
 def names_as_annotations(path: Path) -> Annotations:
@@ -125,13 +138,21 @@ def identify(
     return identities, kept
 
 
-def _read_file(path: Path) -> tuple[str, dict[str, list[Mark]]]:
-    """Return when a file was saved, and its marks."""
+def _read(path: Path) -> list[_File]:
+    paths = sorted(path.glob(_SAVED_FILES)) if path.is_dir() else [path]
+    if not paths:
+        raise InputError(f"holds no *{SUFFIX}; save them from the pages of `daylong name`", path)
+    return sorted(map(_read_file, paths), key=lambda file: file.saved)
+
+
+def _read_file(path: Path) -> _File:
     try:
         content = json.loads(read_text(path))
         if content["format_version"] > FORMAT_VERSION:
             raise InputError("was written by a later daylong; upgrade", path)
-        return str(content["saved"]), _marks(content["voices"])
+        turns = Path(content["turns"]) if content.get("turns") else None
+        family = str(content.get("family", ""))
+        return _File(str(content["saved"]), family, turns, _marks(content["voices"]))
     except (ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
         message = f"is not a file of names ({error}); save one from a page of `daylong name`"
         raise InputError(message, path) from None

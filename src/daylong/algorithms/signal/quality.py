@@ -1,0 +1,38 @@
+"""Faults of a recorder that show in a few seconds of its sound."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_BELOW_4_KHZ, _ABOVE_4_KHZ = (2400, 3400), (4500, 5500)
+_FRAME = 512
+_DEEPEST_DROP = 99.0
+
+
+def sound_signs(excerpts: Sequence[np.ndarray], rate: int) -> dict[str, float]:
+    """Return `clipped_share` and `drop_at_4khz_db`, or nothing if the excerpts hold no sound."""
+    frames = [own[: len(own) // _FRAME * _FRAME].reshape(-1, _FRAME) for own in excerpts]
+    if not any(map(np.any, frames)):
+        return {}
+    stacked = np.concatenate(frames)
+    return {
+        "clipped_share": round(_clipped_share(stacked), 5),
+        "drop_at_4khz_db": round(_drop_at_4khz(stacked, rate), 1),
+    }
+
+
+def _clipped_share(samples: np.ndarray) -> float:
+    """Return the share of samples piled up at the ceiling, which may lie below full scale."""
+    levels = np.abs(samples) / min(np.abs(samples).max(), 1)
+    at_ceiling, just_below = np.mean(levels >= 0.99), np.mean((levels >= 0.95) & (levels < 0.99))
+    return float(at_ceiling) if at_ceiling > just_below else 0.0
+
+
+def _drop_at_4khz(frames: np.ndarray, rate: int) -> float:
+    """Return by how many decibels the band above 4 kHz is weaker than the band below."""
+    power = np.square(np.abs(np.fft.rfft(frames * np.hanning(_FRAME)))).sum(axis=0)
+    hertz = np.fft.rfftfreq(_FRAME, 1 / rate)
+    below, above = (
+        power[(hertz >= low) & (hertz <= high)].sum() for low, high in (_BELOW_4_KHZ, _ABOVE_4_KHZ)
+    )
+    return min(float(10 * np.log10(below / above)), _DEEPEST_DROP) if above else _DEEPEST_DROP
