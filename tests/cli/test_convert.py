@@ -2,7 +2,9 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+import soundfile
 
 from daylong.formats.annotations import read_annotations, write_rttm
 from daylong.turns import Turn
@@ -17,7 +19,7 @@ def two_days(tmp_path, monkeypatch):
 def test_a_folder_of_elan_files_and_back(daylong, tmp_path):
     (tmp_path / "audio").mkdir()
     for name in ("mon.wav", "tue.flac"):
-        (tmp_path / "audio" / name).touch()
+        soundfile.write(tmp_path / "audio" / name, np.zeros(72000), 8000)
     (tmp_path / "u.uem").write_text("mon 1 0 5\ntue 1 2 9\n")
     daylong("convert", "all.rttm", "elan", "--to", "eaf", "--audio", "audio", "--uem", "u.uem")
     tuesday = read_annotations(tmp_path / "elan")["tue"]

@@ -28,6 +28,15 @@ def add_tier_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_recording_options(parser: argparse.ArgumentParser, audio_help: str) -> None:
+    add = parser.add_argument
+    add(
+        "--recordings", type=Path, metavar="FILE", help="the lab's table, or a ChildProject dataset"
+    )
+    add("--audio", type=Path, metavar="PATH", help=f"{audio_help}: a file or a folder")
+    add("--exclude", type=Path, metavar="FILE", help="leave these stretches out")
+
+
 def add_offset_option(parser: argparse.ArgumentParser, what: str = "the annotation") -> None:
     parser.add_argument(
         "--offset",

@@ -7,11 +7,14 @@ speech one speaker; and voice-type F-scores if both sides have types. Overlap is
 import argparse
 from pathlib import Path
 
-from daylong.algorithms.score_settings import ScoreSettings
-from daylong.cli.annotation_options import add_format_option, add_tier_options, tier_map
-from daylong.errors import InputError
-from daylong.formats.annotations import read_annotations, read_coverage
-from daylong.formats.annotations.reading import matched
+from daylong.api.scoring import compare
+from daylong.cli.annotation_options import (
+    add_format_option,
+    add_offset_option,
+    add_recording_options,
+    add_tier_options,
+    tier_map,
+)
 from daylong.formats.outputs import write_outputs
 
 
@@ -26,31 +29,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--csv", type=Path, metavar="FILE", help="also write a row for each clip")
     add_format_option(parser, "--ref-format", "ref_format", "the reference")
     add_format_option(parser, "--hyp-format", "hyp_format", "the turns to score")
+    add_offset_option(parser, "the reference")
+    add_recording_options(parser, "the audio, to check the times against")
     add_tier_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     # SciPy is slow to load, and --help does not need it.
-    from daylong.formats.score_report import report_csv, report_json, report_table, score_report
+    from daylong.formats.score_report import report_csv, report_json, report_table
 
-    try:
-        settings = ScoreSettings(args.collar, args.by_name)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    hyps = read_annotations(args.hyp, args.hyp_format)
-    # Of two lone files without ids, the reference names the recording.
-    is_nameless = args.hyp.is_file() and not any(own.named for own in hyps.values())
-    known = () if is_nameless and args.ref.is_file() else hyps
-    refs = read_annotations(args.ref, args.ref_format, tier_map(args), known)
-    hyps = dict(matched(hyps.items(), refs, args.hyp))
-    coded = {name: annotation.stretches for name, annotation in refs.items()}
-    report = score_report(
-        {name: annotation.turns for name, annotation in refs.items()},
-        {name: annotation.turns for name, annotation in hyps.items()},
-        read_coverage(args.uem, refs) if args.uem else coded,
-        settings,
+    report = compare(
+        *(args.ref, args.hyp, args.collar, args.by_name),
+        *(args.uem, args.recordings, args.audio, args.exclude),
+        *(args.offset, tier_map(args), args.ref_format, args.hyp_format),
     )
     if args.csv:
-        inputs = filter(None, [args.ref, args.hyp, args.uem, args.tiers])
+        inputs = filter(
+            None, [args.ref, args.hyp, args.uem, args.tiers, args.recordings, args.exclude]
+        )
         write_outputs({args.csv: report_csv(report)}, inputs)
     print(report_json(report).rstrip() if args.json else report_table(report))

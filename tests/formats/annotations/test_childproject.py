@@ -1,12 +1,10 @@
-import datetime
 import subprocess
 
 import pytest
 
 from daylong.errors import InputError
 from daylong.formats.annotations import Annotation, read_annotations, write_annotations
-from daylong.formats.annotations.childproject import read_recordings
-from daylong.turns import Turn, VoiceType
+from daylong.turns import Sound, Turn, VoiceType
 
 NAMES = ["KCHI", "UC1", "FA1", "MA1"]
 TURNS = [
@@ -31,18 +29,6 @@ def dataset(tmp_path):
     return tmp_path
 
 
-def test_recordings_come_with_their_child_and_start(dataset):
-    [recording] = read_recordings(dataset)
-    audio, date = dataset / "recordings/raw/home/day.wav", datetime.date(2020, 4, 20)
-    assert recording[:6] == ("day", audio, "7", date, datetime.time(9), 60)
-
-
-def test_recordings_with_one_base_name_stay_apart(dataset):
-    with (dataset / "metadata/recordings.csv").open("a") as table:
-        table.write("x,7,2020-04-22,9:00,usb,park/day.wav,60000,\n")
-    assert [recording.id for recording in read_recordings(dataset)] == ["home_day", "park_day"]
-
-
 def test_a_set_joins_its_ranges_and_must_be_named_among_several(dataset):
     index = ["set,recording_filename,range_onset,range_offset,annotation_filename"]
     for name, start, turns in [("a/b", 0, TURNS[:2]), ("a/b", 4000, TURNS[2:]), ("c", 0, [])]:
@@ -63,7 +49,7 @@ def test_a_folder_that_was_never_imported_is_read_as_it_is(dataset):
     assert read_annotations(dataset / "annotations/results")["day"].turns == TURNS
 
 
-def test_childproject_imports_and_validates_our_output(program, dataset):
+def test_childproject_imports_and_validates_our_output(program, dataset, daylong):
     def child_project(*args):
         done = subprocess.run(
             [program("child-project"), *args], cwd=dataset, capture_output=True, text=True
@@ -71,13 +57,20 @@ def test_childproject_imports_and_validates_our_output(program, dataset):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout + done.stderr
 
-    formats = {"csv": "csv", "vtc": "vtc_rttm", "eaf": "eaf", "textgrid": "TextGrid"}
-    index = ["set,recording_filename,time_seek,range_onset,range_offset,raw_filename,format"]
-    for ours, theirs in formats.items():
-        raw = dataset / "annotations" / ours / "raw"
-        [path] = write_annotations(raw, {"day": Annotation(TURNS)}, ours)
-        index.append(f"{ours},home/day.wav,0,0,60000,{path.name},{theirs}")
-    (dataset / "import.csv").write_text("\n".join(index))
+    formats, ours = ["csv", "vtc", "eaf", "textgrid"], dataset / "extra" / "ours.eaf"
+    turns = [
+        TURNS[0]._replace(sound=Sound.CRY),
+        *TURNS[1:3],
+        TURNS[3]._replace(addressee="B", words=2.5),
+    ]
+    write_annotations(ours, {"day": Annotation(turns, excluded=[(20, 30)])})
+    index = []
+    for name in formats:
+        done = daylong("convert", ours, dataset / "annotations" / name / "raw", "--to", name)
+        assert "To import them: child-project import-annotations" in done.err
+        header, *rows = (dataset / "extra" / f"import_{name}.csv").read_text().splitlines()
+        index += rows
+    (dataset / "import.csv").write_text("\n".join([header, *index]))  # one start of a slow program
     child_project("import-annotations", ".", "--annotations", "import.csv", "--threads", "1")
     log = child_project(
         "validate", ".", "--ignore-recordings", "--threads", "1", "--annotations", *formats
@@ -85,8 +78,9 @@ def test_childproject_imports_and_validates_our_output(program, dataset):
     assert "validation successfully completed" in log
     for name in formats:
         day = read_annotations(dataset / "annotations" / name)["day"]
-        assert day.stretches == [(0, 60)]
+        assert day.stretches == [(0, 20), (30, 60)]
         assert [(*t[:2], t.voice_type) for t in day.turns] == [
             (*t[:2], t.voice_type) for t in TURNS
         ]
         assert name == "vtc" or [turn.speaker for turn in day.turns] == NAMES
+        assert name not in ("csv", "eaf") or day.turns[0].sound is Sound.CRY

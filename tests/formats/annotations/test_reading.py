@@ -310,7 +310,6 @@ ENTITY = "<!DOCTYPE x [\n<!ENTITY a {}>]>"
         ("a.csv", "7,10,20", "no known annotation format"),
         ("a.csv", "start,end,speaker_type\n1,2,aunt", ":2: speaker_type is 'aunt'"),
         ("a.csv", "onset,offset\n2040011,2041402", "past the limit of 10 days"),
-        ("a.csv", "file,start,end\nx/a.wav,1,2\ny/a.wav,1,2", ":3: a is in two folders"),
         ("a.txt", "CHI\t\t1\t2\t1\thi\ta.eaf\nCHI\t\t1\t2\t1\thi\tb.eaf", "several ELAN files"),
         ("a.eaf", eaf({"CHI": [(5, 1, "")]}), ":2: ends at"),
         ("a.eaf", eaf({"CHI": [(1, 5, "")]})[:-9], ":2: is not well-formed"),

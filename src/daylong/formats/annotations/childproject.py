@@ -1,48 +1,26 @@
-"""ChildProject datasets: their recordings, and their sets of converted annotations."""
+"""The sets of annotations in a ChildProject dataset: reading one, and a table to import one."""
 
-import datetime
 import logging
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from pathlib import Path
 
 from daylong.errors import InputError
 from daylong.formats.annotations import segment_table
-from daylong.formats.annotations.annotation import Annotations
-from daylong.formats.tables import Row, read_table
+from daylong.formats.annotations.annotation import Annotation, Annotations, milliseconds
+from daylong.formats.childproject import Listed, inside, is_dataset, read_recordings
+from daylong.formats.tables import csv_text, read_table
 from daylong.formats.text import checked_span, located
+from daylong.turns import intersect, subtract
 
 log = logging.getLogger(__name__)
 
-RECORDINGS = Path("metadata/recordings.csv")
 INDEX = Path("metadata/annotations.csv")
-
-
-class Recording(NamedTuple):
-    id: str
-    audio: Path
-    child: str
-    date: datetime.date | None
-    start_time: datetime.time | None
-    duration: float | None
-    session: str | None
-
-
-def is_dataset(path: Path) -> bool:
-    return (path / RECORDINGS).is_file()
-
-
-def read_recordings(dataset: Path) -> list[Recording]:
-    """Return the recordings that are not marked as discarded."""
-    from daylong.formats.audio.finding import name_recordings  # loads the audio libraries
-
-    rows: dict[Path, Row] = {}
-    for row in read_table(dataset / RECORDINGS, ["recording_filename", "child_id"]):
-        if row["discard"].lower() in ("1", "1.0", "true"):
-            log.info("%s: %s is marked as discarded", row.path, row["recording_filename"])
-        elif rows.setdefault(_audio(dataset, row), row) is not row:
-            raise row.error(f"{row['recording_filename']} is listed twice; keep one row")
-    return [_recording(name, audio, rows[audio]) for name, audio in name_recordings(rows).items()]
+# ChildProject's names for the formats of ours that it imports.
+IMPORTABLE = {"csv": "csv", "vtc": "vtc_rttm", "eaf": "eaf", "textgrid": "TextGrid"}
+_IMPORT_COLUMNS = [
+    *("set", "recording_filename", "time_seek", "range_onset", "range_offset"),
+    *("raw_filename", "format"),
+]
 
 
 def find_set(path: Path) -> tuple[Path, str] | None:
@@ -76,44 +54,50 @@ def read_set(dataset: Path, name: str, only: Path | None = None) -> Iterator[Ann
             f"name one as {dataset / 'annotations' / 'SET'}",
             dataset,
         )
-    recordings = {recording.audio: recording for recording in read_recordings(dataset)}
+    recordings = {own.filename: own for own in read_recordings(dataset) if not own.discarded}
     for row in rows:
         if row["set"] != name or (only and row["annotation_filename"] != only.name):
             continue
-        recording = recordings.get(_audio(dataset, row))
+        recording = recordings.get(inside(row, "recording_filename").as_posix())
         if recording is None or row.has("error") or not row.has("annotation_filename"):
             cause = "its import failed" if recording else "its recording is discarded or not listed"
             log.warning("%s:%d: left out, since %s", row.path, row.line, cause)
             continue
-        folder = dataset / "annotations" / _inside(row, "set") / "converted"
-        path = folder / _inside(row, "annotation_filename")
+        folder = dataset / "annotations" / inside(row, "set") / "converted"
+        path = folder / inside(row, "annotation_filename")
         for annotation in segment_table.read(path).values():
             with located(row.path, row.line):
                 times = row.milliseconds("range_onset"), row.milliseconds("range_offset")
                 annotation.stretches = [checked_span(*times)]
             annotation.audio, annotation.duration = recording.audio, recording.duration
-            annotation.source, annotation.named = path, True
+            annotation.source, annotation.named, annotation.reference = path, True, ""
             yield {recording.id: annotation}
 
 
-def _recording(name: str, audio: Path, row: Row) -> Recording:
-    return Recording(
-        id=name,
-        audio=audio,
-        child=row.text("child_id"),
-        date=row.date("date_iso") if row.has("date_iso") else None,
-        start_time=row.clock("start_time") if row.has("start_time") else None,
-        duration=row.milliseconds("duration") if row.has("duration") else None,
-        session=row["session_id"] if row.has("session_id") else None,
-    )
+def raw_set(folder: Path) -> tuple[Path, str] | None:
+    """Return the dataset and set of a folder `DATASET/annotations/SET/raw`, which may be new."""
+    folder = folder.absolute()
+    for dataset in filter(is_dataset, folder.parents[2:] if folder.name == "raw" else ()):
+        if folder.parent.parent.is_relative_to(dataset / "annotations"):
+            return dataset, folder.parent.relative_to(dataset / "annotations").as_posix()
+    return None
 
 
-def _audio(dataset: Path, row: Row) -> Path:
-    return dataset.resolve() / "recordings" / "raw" / _inside(row, "recording_filename")
+def import_table(name: str, format: str, files: list[tuple[Listed, Annotation, Path]]) -> str:
+    """Return the table for `child-project import-annotations`, with a row for each range.
 
-
-def _inside(row: Row, column: str) -> PurePosixPath:
-    path = PurePosixPath(row.text(column).replace("\\", "/"))
-    if path.is_absolute() or ".." in path.parts:
-        raise row.error(f"{column} leads out of the dataset; give a path inside it")
-    return path
+    No range covers what is excluded, which ChildProject would otherwise count as silence.
+    """
+    rows = []
+    for recording, annotation, path in files:
+        length = recording.duration or annotation.duration
+        whole = [(0.0, length)] if length else annotation.stretches
+        if whole is None:
+            remedy = "run child-project compute-durations, or give --audio"
+            raise recording.row.error(f"the length of {recording.filename} is not known; {remedy}")
+        stretches = whole if annotation.stretches is None else annotation.stretches
+        rows += [
+            (name, recording.filename, 0, *map(milliseconds, span), path.name, IMPORTABLE[format])
+            for span in subtract(intersect(stretches, whole), annotation.excluded)
+        ]
+    return csv_text(_IMPORT_COLUMNS, rows)

@@ -45,6 +45,7 @@ class Exclusion(NamedTuple):
     by_clock: bool = False  # times count from midnight, and the end may be on the next day
     maybe_clock: bool = False  # written as h:mm:ss, which counts from the start of the audio
     date: datetime.date | None = None
+    child: str = ""  # in a table that names children in place of recordings
     audio: Path | None = None  # what a file that names no recording is linked to
 
 
@@ -115,8 +116,11 @@ def _from_table(sheet: Sheet, header: Header) -> Iterator[tuple[Exclusion, Typed
         _check_columns(pairs)
     used = {column for pair in pairs.values() for column in pair.values()}
     named_by = next((column for column in RECORDING_COLUMNS if column in header.columns), None)
+    whose = next((column for column in ("child", "child_id") if column in header.columns), None)
     dated_by = next((column for column in ("date", "date_iso") if column in header.columns), "")
-    others = [n for n, column in enumerate(header.columns) if column not in {*used, named_by}]
+    others = [
+        n for n, column in enumerate(header.columns) if column not in {*used, named_by, whose}
+    ]
     cells = dict(sheet.rows(header.separator))
     for line in takewhile(lambda line: line < header.line, cells):
         if names_a_stretch(cells[line]):
@@ -125,13 +129,16 @@ def _from_table(sheet: Sheet, header: Header) -> Iterator[tuple[Exclusion, Typed
         if "segment_onset" not in used:
             with located(path, row.line):
                 _refuse_second_stretch([c for n, c in enumerate(cells[row.line]) if n in others])
-        reference = row.text(named_by) if named_by else path.stem
+        by_child = bool(whose) and not (named_by and row[named_by])
+        child = row.text(whose) if whose and by_child else ""
+        reference = child or (row.text(named_by) if named_by else path.stem)
         filled = [pair for pair in pairs.values() if any(map(row.has, pair.values()))]
         for pair in filled or [*pairs.values()][:1]:
             typed = _typed(row, pair)
-            is_dated = (typed.by_clock or typed.maybe_clock) and row.has(dated_by) and dated_by
-            date = row.date(dated_by) if is_dated else None
-            yield Exclusion(reference, bool(named_by), 0, 0, path, row.line, date=date), typed
+            needs_date = typed.by_clock or typed.maybe_clock or by_child
+            date = row.date(dated_by) if needs_date and dated_by and row.has(dated_by) else None
+            place = reference, bool(named_by or child), 0, 0, path, row.line
+            yield Exclusion(*place, date=date, child=child), typed
 
 
 def _typed(row: Row, pair: dict[str, str]) -> Typed:

@@ -10,7 +10,7 @@ from daylong.formats.annotations.annotation import Annotation, Annotations, sole
 from daylong.formats.annotations.safe_xml import at, attribute, error_at, read_xml
 from daylong.formats.annotations.speakers import KEY_CHILD, LENA_SPEAKERS
 from daylong.formats.annotations.transcripts import with_parts
-from daylong.formats.text import checked_span, checked_time, parse_number
+from daylong.formats.text import checked_span, checked_time, parse_date, parse_number
 from daylong.turns import Sound, Span, Turn
 
 _PART = re.compile(r"start((Utt|Cry|Vfx)\d*)")
@@ -21,8 +21,8 @@ _CLOCK_STEP = 2.0  # seconds: clock times are whole seconds, so a shorter pause 
 
 def read(path: Path) -> Annotations:
     annotation, starts = Annotation(people=set(LENA_SPEAKERS)), []
-    stretches = []
-    for recording in read_xml(path, "ITS").iterfind("ProcessingUnit/Recording"):
+    root, stretches = read_xml(path, "ITS"), []
+    for recording in root.iterfind("ProcessingUnit/Recording"):
         with at(path, recording):
             stretches.append(_span(recording))
             if clock := recording.get("startClockTime"):
@@ -35,6 +35,13 @@ def read(path: Path) -> Annotations:
                 annotation.turns.append(_turn(segment, label))
             except ValueError as error:
                 annotation.faults.setdefault(label, error_at(path, segment, error))
+    # Clock times are in UTC. The time of the upload is given locally too, which shows the zone.
+    upload = root.find(".//TransferTime[@LocalTime][@UTCTime]")
+    if starts and upload is not None:
+        with at(path, upload):
+            zone = _clock(upload.attrib["LocalTime"]) - _clock(upload.attrib["UTCTime"])
+        time, clock = min(starts)
+        annotation.start = clock + zone - dt.timedelta(seconds=time)
     annotation.stretches = sorted(stretches) or None
     annotation.duration = max((end for _, end in stretches), default=None)
     return sole_recording(path, annotation)
@@ -74,6 +81,7 @@ def _pauses(starts: list[tuple[float, dt.datetime]]) -> list[tuple[float, float]
 
 def _clock(text: str) -> dt.datetime:
     try:
+        parse_date(text)  # which refuses absurd years
         return dt.datetime.fromisoformat(text).replace(tzinfo=None)
     except ValueError:
         raise ValueError(f"{text!r} is not a date and time; export the file again") from None

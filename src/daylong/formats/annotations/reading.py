@@ -45,7 +45,7 @@ def read_annotations(
     """Return people's turns by recording from a file, a folder or a ChildProject set.
 
     A file without recording ids is matched to `recordings` by its own name or its linked audio,
-    or else, if there is just one of each, to that one; `resolve` replaces that matching.
+    or else, if there is just one of each, to that one; `resolve` is tried first.
     `offset` is where the annotated clip starts in its recording. Whatever is left out is logged.
     """
     parts = defaultdict(list)
@@ -82,9 +82,7 @@ def read_labels(
     if not contents:
         raise InputError("holds no annotation files; check the path", path)
     entries = [entry for annotations in contents for entry in annotations.items()]
-    if resolve:
-        return ((resolve(name, annotation), annotation) for name, annotation in entries)
-    return matched(entries, recordings, path)
+    return matched(entries, recordings, path, resolve)
 
 
 def _read_files(paths: list[Path], format: str | None) -> list[Annotations]:
@@ -109,7 +107,10 @@ def _read_file(path: Path, format: str | None) -> Annotations:
 
 
 def matched(
-    entries: Collection[tuple[str, Annotation]], recordings: Collection[str], path: Path
+    entries: Collection[tuple[str, Annotation]],
+    recordings: Collection[str],
+    path: Path,
+    resolve: Resolve | None = None,
 ) -> Iterator[tuple[str, Annotation]]:
     """Yield each annotation under the id by which the caller knows its recording."""
     known = {to_id(name): name for name in recordings}
@@ -117,6 +118,11 @@ def matched(
     for name, annotation in entries:
         if name in shared and annotation.source:
             name = to_id(annotation.source.stem)
+        if resolve:
+            name = resolve(name, annotation)
+            if annotation.named or name in recordings or not recordings:
+                yield name, annotation
+                continue
         names = [name, recording_id(name)]
         if not annotation.named and annotation.source:
             stem = annotation.source.stem

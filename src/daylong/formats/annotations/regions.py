@@ -7,7 +7,7 @@ from pathlib import Path
 
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotation, recording_id
-from daylong.formats.annotations.reading import read_labels, report_left_out
+from daylong.formats.annotations.reading import Resolve, read_labels, report_left_out
 from daylong.formats.annotations.speakers import EXCLUDED, declared_type
 from daylong.formats.annotations.tier_map import TierMap, find_people
 from daylong.formats.annotations.vtc import SPEECH
@@ -54,10 +54,12 @@ def read_stretches(
     return {name: union(own) for name, own in spans.items()}
 
 
-def read_coverage(path: Path, recordings: Collection[str] = ()) -> dict[str, list[Span]]:
+def read_coverage(
+    path: Path, recordings: Collection[str] = (), resolve: Resolve | None = None
+) -> dict[str, list[Span]]:
     """Return the annotated stretches of a UEM or an ELAN file, or a plain list's stretches."""
     spans: dict[str, list[Span]] = defaultdict(list)
-    for name, raw in read_labels(path, None, recordings):
+    for name, raw in read_labels(path, None, recordings, resolve=resolve):
         if raw.stretches is None and raw.people is not None:
             raise InputError("marks no annotated stretches; give a UEM", raw.source)
         for fault in raw.faults.values() if raw.stretches is None else ():

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from daylong.errors import InputError
@@ -31,7 +32,7 @@ from daylong.formats.annotations.tiers import from_tiers
 from daylong.formats.annotations.transcripts import annotated, is_action, vcm_code, with_parts
 from daylong.formats.annotations.vtc import as_vtc
 from daylong.formats.tables import Row, column_name, csv_text, find_table
-from daylong.formats.text import checked_span, located, plain_name
+from daylong.formats.text import checked_span, located, plain_name, to_id
 from daylong.turns import ELECTRONIC_SPEAKER, Sound, Span, Turn, VoiceType
 
 _TIME_NAMES = {
@@ -106,12 +107,17 @@ def _by_recording(rows: list[Row], column: str) -> dict[str, list[Row]]:
     by_cell = defaultdict(list)
     for row in rows:
         by_cell[row.text(column)].append(row)
-    by_id, folders = dict[str, list[Row]](), dict[str, PureWindowsPath]()
+    folders = defaultdict(set)
+    for cell in by_cell:
+        folders[recording_id(cell)].add(PureWindowsPath(cell).parent.parts)
+    by_id = defaultdict(list)
     for cell, own in by_cell.items():
-        name, folder = recording_id(cell), PureWindowsPath(cell).parent
-        if folder.parts and folders.setdefault(name, folder) != folder:
-            raise own[0].error(f"{name} is in two folders; write ids such as {folder.name}_{name}")
-        by_id.setdefault(name, []).extend(own)
+        name, folder = recording_id(cell), PureWindowsPath(cell).parent.parts
+        if namesakes := folders[name] - {folder, ()} if folder else None:
+            # As many folders go in front as it takes to tell anna/day.wav from ben/day.wav.
+            depths = (n for n in count(1) if all(folder[-n:] != other[-n:] for other in namesakes))
+            name = to_id("_".join([*folder[-next(depths) :], name]))
+        by_id[name] += own
     return by_id
 
 

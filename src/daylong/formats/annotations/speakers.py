@@ -61,7 +61,8 @@ def electronic_name(name: str) -> str:
 
 def is_nobody(label: str) -> bool:
     """Say whether a label stands for silence, noise, an action or a sound with no speaker."""
-    return label in LENA_NOBODY or _bare(label) in _NOBODY_LABELS
+    is_code = label.startswith(("vcm@", "xds@", "lex@", "mwu@"))
+    return is_code or label in LENA_NOBODY or _bare(label) in _NOBODY_LABELS
 
 
 @lru_cache(maxsize=4096)

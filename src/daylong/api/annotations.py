@@ -1,0 +1,26 @@
+"""Annotations matched to their recordings, for `score` and `convert`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from daylong.formats.annotations import Annotations
+from daylong.formats.annotations.annotation import without_excluded
+from daylong.formats.annotations.checks import check_times
+from daylong.recordings import Recording
+
+
+def completed(annotations: Annotations, recordings: Mapping[str, Recording]) -> Annotations:
+    """Return those whose recordings are known, by id, with their audio, length and exclusions."""
+    known: Annotations = {}
+    for name in sorted(annotations.keys() & recordings.keys()):
+        own, annotation = recordings[name], annotations[name]
+        if own.duration:
+            check_times(own.name, annotation, own.duration)
+        annotation = replace(annotation, audio=own.audio, duration=own.duration)
+        known[own.name] = without_excluded(annotation, own.excluded)
+    return known
+
+
+def optional_path(path: str | Path | None) -> Path | None:
+    return None if path is None else Path(path)
