@@ -27,7 +27,7 @@ class Annotation:
     source: Path | None = None
     # False where the format has no recording ids, so that the id comes from a file name.
     named: bool = True
-    # The recording as the file spells it, which may be a path; empty if the file has no ids.
+    # The recording as the file spells it, which may be a path; or empty.
     reference: str = ""
     # The labels that stand for people, where a format also has others; None if all do.
     people: set[str] | None = None

@@ -42,6 +42,7 @@ def read(path: Path) -> Annotations:
             zone = _clock(upload.attrib["LocalTime"]) - _clock(upload.attrib["UTCTime"])
         time, clock = min(starts)
         annotation.start = clock + zone - dt.timedelta(seconds=time)
+    annotation.reference = root.get("fileName", "")
     annotation.stretches = sorted(stretches) or None
     annotation.duration = max((end for _, end in stretches), default=None)
     return sole_recording(path, annotation)

@@ -126,7 +126,7 @@ def matched(
         names = [name, recording_id(name)]
         if not annotation.named and annotation.source:
             stem = annotation.source.stem
-            names = [to_id(stem), recording_id(stem), *names]
+            names = [to_id(stem), recording_id(stem), *names, annotation.reference]
             if len(known) == 1 and path.is_file() and known.keys().isdisjoint(names):
                 names += known
                 log.warning(
