@@ -133,7 +133,14 @@ neural_system() {
       parallel_step train_network.py activity "$data" "$activity"
       parallel_step train_network.py xvector "$data" "$xvector"
     fi
-    step export_neural_model.py "$activity" "$xvector" "$model"
+    for set in $syllable_sets; do
+      parallel_step label_syllables.py "$data/$set" "$dir/syllable_labels/$set"
+    done
+    if [[ -n $syllable_sets ]]; then
+      parallel_step train_syllables.py "$data" "$dir/syllable_labels" "$dir/syllables"
+    fi
+    step export_neural_model.py ${syllable_sets:+--syllables "$dir/syllables"} \
+      "$activity" "$xvector" "$model"
   fi
 
   if begin 2 "find speech"; then

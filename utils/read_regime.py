@@ -35,6 +35,7 @@ def _variables(config: Config, name: str) -> dict[str, str]:
         "plda_sets": " ".join(roles.plda or roles.train),
         "noise_sets": " ".join(roles.noises),
         "room_sets": " ".join(roles.rooms),
+        "syllable_sets": " ".join(roles.syllables),
         "dev_set": dev,
         "test_sets": " ".join(roles.test),
         "whitening_set": dev if config.plda.whitening == "dev" else "",

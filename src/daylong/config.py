@@ -18,6 +18,7 @@ from daylong.algorithms.ivector.ubm import UbmSettings
 from daylong.algorithms.ivector.windows import WindowSettings
 from daylong.algorithms.neural.agglomeration import SpeakerSettings
 from daylong.algorithms.neural.speech import SpeechSettings
+from daylong.algorithms.neural.syllables import SyllableNetworkSettings, WordSettings
 from daylong.algorithms.neural.xvectors import LARGE, EmbeddingSettings
 from daylong.algorithms.report_settings import ReportSettings
 from daylong.algorithms.score_settings import ScoreSettings
@@ -66,6 +67,7 @@ class Roles:
     cries: tuple[str, ...] = ()  # infants' sounds, for training the networks
     music: tuple[str, ...] = ()  # music without speech, for training the activity network
     loudspeakers: tuple[str, ...] = ()  # their impulse responses, for the same
+    syllables: tuple[str, ...] = ()  # speech for the syllable network; if empty, ours serves
     dev: str | None = None  # in-domain data: to whiten, to tune the threshold, or to adapt to
     test: tuple[str, ...] = ()  # annotated recordings to diarize and score
 
@@ -83,7 +85,7 @@ class Roles:
     @property
     def _learnt_from(self) -> tuple[str, ...]:
         sounds = self.noises + self.rooms + self.cries + self.music + self.loudspeakers
-        return self.train + sounds + ((self.dev,) if self.dev else ())
+        return self.train + self.syllables + sounds + ((self.dev,) if self.dev else ())
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ class Config:
     ahc: AhcSettings = field(default_factory=AhcSettings)
     activity: NetworkSettings = field(default_factory=NetworkSettings)
     xvector: NetworkSettings = field(default_factory=NetworkSettings)
+    syllable_network: SyllableNetworkSettings = field(default_factory=SyllableNetworkSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)
     speakers: SpeakerSettings = field(default_factory=SpeakerSettings)
+    words: WordSettings = field(default_factory=WordSettings)
     score: ScoreSettings = field(default_factory=ScoreSettings)
     augment: AugmentSettings = field(default_factory=AugmentSettings)
     report: ReportSettings = field(default_factory=ReportSettings)

@@ -1,4 +1,4 @@
-"""The `daylong` commands as Python functions, with the same results.
+"""The `daylong` commands as Python functions, with the same results. Paths may be strings.
 
 from daylong.api import diarize, to_pyannote
 
@@ -6,21 +6,7 @@ turns = diarize("day.wav")
 annotation = to_pyannote(turns, uri="day")
 """
 
-from daylong.api.diarizing import diarize, diarize_files, enrol, to_pyannote
-from daylong.diarize.inputs import Hints
-from daylong.diarize.results import Outcome
-from daylong.errors import InputError
-from daylong.turns import Sound, Turn, VoiceType
+import lazy_loader
 
-__all__ = [
-    "Hints",
-    "InputError",
-    "Outcome",
-    "Sound",
-    "Turn",
-    "VoiceType",
-    "diarize",
-    "diarize_files",
-    "enrol",
-    "to_pyannote",
-]
+# The names are listed in __init__.pyi. Each is imported on first use, to keep start-up short.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

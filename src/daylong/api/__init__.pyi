@@ -1,0 +1,11 @@
+from .diarizing import diarize as diarize
+from .diarizing import diarize_files as diarize_files
+from .diarizing import enrol as enrol
+from .diarizing import to_pyannote as to_pyannote
+from .scoring import score as score
+from .values import Hints as Hints
+from .values import InputError as InputError
+from .values import Outcome as Outcome
+from .values import Sound as Sound
+from .values import Turn as Turn
+from .values import VoiceType as VoiceType
