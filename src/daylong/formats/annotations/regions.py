@@ -12,18 +12,22 @@ from daylong.formats.annotations.speakers import EXCLUDED, declared_type
 from daylong.formats.annotations.tier_map import TierMap, find_people
 from daylong.formats.annotations.vtc import SPEECH
 from daylong.formats.text import read_lines, some
-from daylong.turns import Span, union
+from daylong.turns import Span, subtract, union
 
 log = logging.getLogger(__name__)
 
 
 def read_speech(
-    path: Path, recordings: Collection[str], format: str | None = None, tiers: TierMap | None = None
+    path: Path,
+    recordings: Collection[str],
+    format: str | None = None,
+    tiers: TierMap | None = None,
+    resolve: Resolve | None = None,
 ) -> dict[str, list[Span]]:
-    """Return where anybody speaks, for those of the recordings that the file covers."""
+    """Return where anybody speaks, for every recording that the file covers."""
     spans: dict[str, list[Span]] = defaultdict(list)
     left_out = Counter[str]()
-    for name, raw in _regions(path, format, recordings):
+    for name, raw in read_labels(path, format, recordings, resolve=resolve):
         if raw.people or (tiers and raw.people is not None):
             raw.people = {*raw.people, SPEECH}
         else:
@@ -32,7 +36,7 @@ def read_speech(
         raw.unit_is_assumed &= any(declared_type(turn.speaker) for turn in raw.turns)
         annotation, others = find_people(raw, tiers or {})
         is_uem = raw.named and not raw.turns and raw.audio is None
-        spans[name] += (raw.stretches or []) if is_uem else union(annotation.turns)
+        spans[name] += (raw.stretches or []) if is_uem else subtract(annotation.turns, raw.drafts)
         left_out += others
     report_left_out(path, left_out)
     return {name: union(own) for name, own in spans.items()}

@@ -70,7 +70,7 @@ def detect_format(path: Path) -> str | None:
     if suffix in _TELLING_SUFFIXES or suffix == ".uem":
         return _TELLING_SUFFIXES.get(suffix, "uem")
     if is_workbook(path):
-        return "csv" if segment_table.find_rows(path) is not None else None
+        return "csv" if segment_table.is_table(path) else None
     lines = [line for _, line in islice(read_lines(path, ("#", '"#', ";;")), 5)]
     first = lines[0] if lines else ""
     if suffix == ".rttm" or first.startswith(("SPEAKER ", "SPKR-INFO ")):
@@ -79,7 +79,7 @@ def detect_format(path: Path) -> str | None:
         return "uem"
     if not first or labels.split(first):
         return "audacity"
-    if segment_table.find_rows(path) is not None:
+    if segment_table.is_table(path):
         return "csv"
     if any(map(_is_elan_row, lines)):
         return "elan-tab"

@@ -31,7 +31,7 @@ from daylong.formats.annotations.speakers import (
 from daylong.formats.annotations.tiers import from_tiers
 from daylong.formats.annotations.transcripts import annotated, is_action, vcm_code, with_parts
 from daylong.formats.annotations.vtc import as_vtc
-from daylong.formats.tables import Row, column_name, csv_text, find_table
+from daylong.formats.tables import Row, column_name, csv_text, find_table, open_sheets
 from daylong.formats.text import checked_span, located, plain_name, to_id
 from daylong.turns import ELECTRONIC_SPEAKER, Sound, Span, Turn, VoiceType
 
@@ -74,13 +74,16 @@ _DETAIL_COLUMNS = {"transcription", "vcm_type", "addressee", "words", "syllables
 _SOUNDS = {sound.value: sound for sound in Sound}
 
 
-def find_rows(path: Path) -> list[Row] | None:
-    """Return the rows, or None if no header names a start and an end or a duration."""
-    return find_table(path, lambda columns: any(map(columns.issuperset, _TIME_COLUMNS)), _ALIASES)
+def is_table(path: Path) -> bool:
+    return any(sheet.header(_has_times, _ALIASES) for sheet in open_sheets(path))
+
+
+def _has_times(columns: set[str]) -> bool:
+    return any(map(columns.issuperset, _TIME_COLUMNS))
 
 
 def read(path: Path) -> Annotations:
-    rows = find_rows(path)
+    rows = find_table(path, _has_times, _ALIASES)
     if rows is None:
         raise InputError(
             "has no header with start and end (seconds) or segment_onset and segment_offset (ms); "
