@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from daylong.formats.annotations import read_annotations
-from daylong.lab.counts import count, lena_exchanges, lena_vocalizations, overlaps
-from daylong.turns import Turn, aclew_voice_type, total_duration
+from daylong.lab import exchanges
+from daylong.lab.counts import count, overlaps
+from daylong.turns import Sound, Turn, aclew_voice_type, merge_voices, solo_turns, total_duration
 
 NAMES = {"C": "KCHI", "A": "FA1", "M": "MA1", "O": "UC1"}
 CHILDPROJECT_TYPES = {"KCHI": "CHI", "OCH": "OCH", "FEM": "FEM", "MAL": "MAL", "None": "NA"}
@@ -30,8 +31,8 @@ for line in sys.stdin:
 """
 
 
-def turn(start, end, speaker):
-    return Turn(start, end, speaker, aclew_voice_type(speaker))
+def turn(start, end, speaker, **details):
+    return Turn(start, end, speaker, aclew_voice_type(speaker), **details)
 
 
 def total(turns, measure, speaker="KCHI"):
@@ -78,6 +79,28 @@ def test_lena_does_not_count_overlapped_speech():
     assert [total(turns, m) for m in ("lena_cvc", "lena_ctc", "vocalizations")] == [0, 0, 1]
 
 
+def test_cries_are_speech_time_but_not_lena_counts():
+    cry, reply = turn(0, 2, "KCHI", sound=Sound.CRY), turn(2.5, 4, "FA1")
+    measures = ("speech_s", "vocalizations", "childproject_ctc", "cry_s", "lena_cvc", "lena_ctc")
+    assert [total([cry, reply], measure) for measure in measures] == [2, 1, 1, 2, 0, 0]
+
+
+def test_a_cry_does_not_part_a_call_from_its_response_but_does_overlap():
+    call, cry = turn(0, 1, "KCHI", sound=Sound.SPEECH), turn(2, 3, "KCHI", sound=Sound.CRY)
+    assert total([call, cry, turn(4, 5, "FA1")], "lena_ctc") == 1
+    assert total([call, cry, turn(2, 3, "FA1")], "lena_ctc") == 0
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 90), st.integers(1, 9), st.sampled_from([*NAMES.values()])))
+)
+def test_lena_vocalizations_are_the_solo_turns_joined(rows):
+    turns = [turn(start / 10, (start + length) / 10, name) for start, length, name in rows]
+    line = exchanges.lena_vocalizations(exchanges.Timeline.of(turns), np.ones(len(turns), bool))
+    found = [(a, b, line.voices[voice][0]) for a, b, voice in zip(*line[:3], strict=True)]
+    assert found == [own[:3] for own in merge_voices(solo_turns(turns), 0.299)]
+
+
 def test_a_turn_across_the_hour_counts_once_and_shares_its_time():
     amounts = count([turn(3599, 3602, "FA1")])
     assert {(cell.hour, cell.measure): n for cell, n in amounts.items()} == {
@@ -120,16 +143,23 @@ def test_counts_equal_those_of_childproject(program, shared_data):
         assert {key: ours[key] for key in theirs} == pytest.approx(theirs)
 
 
-def test_without_cries_most_of_lenas_own_turns_are_found(shared_data):
+def test_an_its_file_gives_lenas_own_totals(shared_data):
     path = shared_data / "formats/lena/example.its"
-    segments = {
-        float(segment.get("startTime").strip("PTS")): segment
-        for segment in ElementTree.parse(path).iter("Segment")
+    segments = [segment.attrib for segment in ElementTree.parse(path).iter("Segment")]
+    near = [own for own in segments if own["spkr"] == "CHN"]
+    responses = {
+        float(own["startTime"].strip("PTS"))
+        for own in segments
+        if {"TIFR", "TIMR"} & {*own.get("conversationInfo", "").split("|")}
     }
-    marks = {start: segment.get("conversationInfo", "") for start, segment in segments.items()}
-    theirs = {start for start, mark in marks.items() if "TIFR" in mark or "TIMR" in mark}
     turns = read_annotations(path)["example"].turns
-    speech = [t for t in turns if segments[t.start].get("childUttCnt") != "0"]
-    ours = {response.start for _, response in lena_exchanges(lena_vocalizations(speech))}
-    assert len(ours & theirs) > 0.9 * len(theirs)
-    assert len(ours) < 1.2 * len(theirs)
+    ours = Counter()
+    for cell, amount in count(turns).items():
+        ours[cell.voice_type, cell.measure] += amount
+    assert ours["KCHI", "lena_cvc"] == sum(int(own["childUttCnt"]) for own in near) == 479
+    assert ours["KCHI", "lena_ctc"] == len(responses) == 204
+    words = sum(float(own.get("femaleAdultWordCnt", 0)) for own in segments)
+    assert ours["FEM", "words"] == pytest.approx(words)
+    line = exchanges.Timeline.of(turns)
+    clear = exchanges.lena_vocalizations(line, exchanges.is_speech(turns, is_lenas=True))
+    assert len(responses & {*exchanges.lena_exchanges(clear).responses.start}) >= 200

@@ -28,7 +28,7 @@ def measure(daylong, lab):
 
 
 def test_counts_by_recording_and_person(measure):
-    assert "no word counts" in measure("--audio", "audio").out
+    assert "do not tell cries" in measure("--audio", "audio").out
     columns = "speaker", "analysed_s", "speech_s", "vocalizations", "lena_cvc", "lena_ctc"
     assert cells("by_recording_and_person", *columns, recording="morning") == [
         "FA1 60 2.5 2  2",
@@ -98,11 +98,14 @@ def test_a_faulty_table_is_explained(measure, lab, old, new, message):
 
 
 def test_the_output_folder_of_diarize_gives_lengths_exclusions_and_failures(measure, lab):
-    (lab / "turns/daylong.json").write_text(json.dumps({}))
+    recordings = {
+        "morning": {"status": "ok", "excluded": [[20, 50]], "duration_s": 4000},
+        "noon": {"status": "failed", "excluded": []},
+    }
+    recordings = {k: {"audio": f"/{k}.wav", "stamp": "", **v} for k, v in recordings.items()}
+    record = {"format_version": 1, "systems": {}, "recordings": recordings}
+    (lab / "turns/daylong.json").write_text(json.dumps(record))
     (lab / "turns/exclude.uem").write_text("morning 1 20 50\n")
-    (lab / "turns/summary.csv").write_text(
-        "recording,audio,status,duration_s\nmorning,a.wav,ok,4000\nnoon,b.wav,failed,\n"
-    )
     assert "not diarized, so left out: noon" in measure().err
     assert cells("by_hour", "analysed_s", "vocalizations", voice_type="KCHI") == ["3570 2", "400 0"]
 

@@ -1,31 +1,26 @@
-"""Count speech time, vocalizations and conversational turns.
+"""Count speech time, vocalizations, words and conversational turns.
 
-Prints a row for each recording and voice type. --out also gives CSV tables by hour and by person,
-and, with --recordings, by child, day and clock hour. --ref compares the counts with people's.
+Prints a row for each recording and voice type. --out also gives CSV tables by hour, person and
+role, with rates, and, with --recordings, by child, day, clock hour and age. --ref compares the
+counts with people's, for each kind of clip.
 
   speech_s, vocalizations   the turns' total length and number (ChildProject's voc_dur and voc)
   childproject_ctc          every switch between key child and anyone, under 1 s apart
-  lena_cvc                  key-child sounds outside overlap, at least 0.3 s apart
+  lena_cvc                  key-child speech outside overlap, at least 0.3 s apart
   lena_ctc                  pairs of key child and adult, under 5 s apart
+  cry_s, syllables, words   where the turns hold them
 
-A conversational turn counts for both its speakers, so the total is in the KCHI row. Cries and
-television are not told from speech, so the LENA-style counts are approximations. There are no
-word counts.
+A conversational turn counts for both its speakers, so the total is in the KCHI row. For rates that
+are corrected for the model's errors, see `daylong estimate`.
 """
 
 import argparse
-import logging
 from pathlib import Path
 
+from daylong.api.measuring import Options, run_measure
 from daylong.cli.annotation_options import tier_map
-from daylong.cli.lab_options import add_lab_options, input_files, read_recordings
-from daylong.formats.annotations import read_annotations, read_coverage
-from daylong.formats.outputs import write_outputs
-from daylong.formats.tables import csv_text
-from daylong.lab.agreement import agreement_tables
-from daylong.lab.measures import CAVEAT, Table, count_tables
-
-log = logging.getLogger(__name__)
+from daylong.cli.lab_options import add_lab_options
+from daylong.lab.measures import ALWAYS_SHOWN
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,33 +28,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ref", type=Path, help="annotated clips to compare with; a tier map then applies to these"
     )
-    add_lab_options(parser)
+    add_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    recordings = read_recordings(args, {} if args.ref else tier_map(args))
-    tables = count_tables(recordings)
-    if args.ref:
-        names = [recording.name for recording in recordings]
-        human = read_annotations(args.ref, tiers=tier_map(args), recordings=names)
-        tables |= agreement_tables(human, recordings, args.uem and read_coverage(args.uem, names))
-    if args.out:
-        texts = {args.out / f"{name}.csv": csv_text(*table) for name, table in tables.items()}
-        write_outputs(texts, input_files(args))
-    for name in ("by_recording", "agreement"):
-        if name in tables:
-            print(_aligned(tables[name]), end="\n\n")
-    print(CAVEAT)
-    if not any(turn.voice_type for recording in recordings for turn in recording.turns):
-        log.warning("No speaker has a voice type; name them, as in --tier speaker1=FA1")
+    tables = run_measure(args.turns, args.ref, **options(args))
+    counts = tables["by_recording"]
+    print(counts.only(["recording", "voice_type", "analysed_s", *ALWAYS_SHOWN]).aligned())
+    if agreement := tables.get("agreement"):
+        columns = ["sampling", *agreement.columns[: agreement.columns.index("sampling")]]
+        print(f"\n{agreement.only(columns).aligned()}")
+    if all(row["cry_s"] != row["cry_s"] for row in counts.records()):
+        print("\nThese turns do not tell cries from speech, so the LENA-style counts include them.")
 
 
-def _aligned(table: Table) -> str:
-    is_text = [isinstance(cell, str) for cell in table.rows[0]]
-    rows = [
-        ["-" if cell is None or cell != cell else str(cell) for cell in row]
-        for row in (table.columns, *table.rows)
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    layout = "  ".join(f"{{:{'><'[text]}{w}}}" for text, w in zip(is_text, widths, strict=True))
-    return "\n".join(layout.format(*row) for row in rows)
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add those that `estimate` shares."""
+    parser.add_argument(
+        "--between", nargs=2, metavar=("FROM", "TO"), help="only these hours, such as 9:00 17:00"
+    )
+    add_lab_options(parser)
+
+
+def options(args: argparse.Namespace) -> Options:
+    return Options(
+        out=args.out,
+        recordings=args.recordings,
+        audio=args.audio,
+        uem=args.uem,
+        exclude=args.exclude,
+        names=args.names,
+        between=args.between,
+        format=args.source_format,
+        tiers=tier_map(args),
+    )

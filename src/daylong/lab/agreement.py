@@ -1,88 +1,86 @@
-"""How the automatic counts agree with those from people's annotations of the same clips."""
+"""How the automatic counts agree with those from people's annotations of the same clips.
 
-import logging
-import math
-import statistics
+Kinds of clip are never pooled: the busiest minutes say nothing of the day's silences.
+"""
+
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-from daylong.errors import InputError
-from daylong.formats.annotations import Annotations
-from daylong.lab.counts import MEASURES, count
-from daylong.lab.days import Labelled
-from daylong.lab.measures import Table, tidy
-from daylong.turns import Span, Turn, VoiceType, crop, intersect
+import numpy as np
 
-log = logging.getLogger(__name__)
+from daylong.algorithms.estimation.reliability import agreement
+from daylong.lab.clips import REPRESENTATIVE, Clip
+from daylong.lab.counts import MEASURES
+from daylong.lab.results import Table, rounded
+from daylong.lab.totals import ALL_ADULTS, ELECTRONIC, Totals, unknown
+from daylong.turns import VoiceType
 
-_COMPARED = [
-    *((kind.value, measure) for kind in VoiceType for measure in ("speech_s", "vocalizations")),
-    *((VoiceType.KEY_CHILD.value, measure) for measure in MEASURES[2:]),
-]
+LEARNT = " (learnt from)"
+FIGURES = ("human", "automatic", "error_percent", "mean_abs_error", "r", "clips")
+BOUNDS = ("error_percent_low", "error_percent_high", "r_low", "r_high")
 
 
-def agreement_tables(
-    human: Annotations, recordings: Sequence[Labelled], uem: Mapping[str, list[Span]] | None
-) -> dict[str, Table]:
-    """Count both sides in each annotated stretch, and sum up how each measure agrees."""
+def agreement_tables(clips: Sequence[Clip]) -> dict[str, Table]:
+    """Return both sides' counts in each clip, and how each measure agrees in each kind of clip."""
     rows: list[tuple[object, ...]] = []
-    pairs = defaultdict(list)
-    for name, span, sides in _clips(human, {own.name: own for own in recordings}, uem):
-        counts = [_by_type(turns) for turns in sides]
-        for key in _COMPARED:
-            pairs[key].append([tidy(side[key]) for side in counts])
-            rows.append((name, *span, *key, *pairs[key][-1]))
-    if not rows:
-        raise InputError("no annotated clip lies in these recordings; give both sides the same ids")
-    shared = ("voice_type", "measure", "human", "automatic")
-    summary = [(*key, *_agreement(*zip(*own, strict=True))) for key, own in pairs.items()]
+    summary: list[tuple[object, ...]] = []
+    for kind, own in by_kind(clips).items():
+        families = np.array([clip.recording.family or clip.recording.name for clip in own])
+        for group, measure, human, automatic in _compared(own):
+            known = ~np.isnan(human + automatic)
+            figures, bounds = compare(human[known], automatic[known], families[known])
+            summary.append((group, measure, *figures, kind, *bounds))
+            rows += [
+                (clip.recording.name, *clip.span, group, measure, rounded(h), rounded(a), kind)
+                for clip, h, a in zip(own, human.tolist(), automatic.tolist(), strict=True)
+            ]
+    rows.sort(key=lambda row: row[:2])
+    clip_columns = ("recording", "start_s", "end_s", "voice_type", "measure", *FIGURES[:2])
     return {
-        "agreement": Table((*shared, "error_percent", "mean_abs_error", "r", "clips"), summary),
-        "agreement_clips": Table(("recording", "start_s", "end_s", *shared), rows),
+        "agreement": Table(("voice_type", "measure", *FIGURES, "sampling", *BOUNDS), summary),
+        "agreement_clips": Table((*clip_columns, "sampling"), rows),
     }
 
 
-def _clips(
-    human: Annotations, recordings: Mapping[str, Labelled], uem: Mapping[str, list[Span]] | None
-) -> Iterator[tuple[str, Span, list[list[Turn]]]]:
-    """Yield each clip with both sides' turns, in the part of it that was analysed."""
-    for name, annotation in human.items():
-        if name not in recordings:
-            log.warning("%s is annotated but has no automatic turns, so it is not compared", name)
-            continue
-        stretches = annotation.stretches or (uem or {}).get(name)
-        if stretches is None:
-            raise InputError(
-                "does not say which stretches were annotated; give --uem", annotation.source
-            )
-        own = recordings[name]
-        # With no known length, the automatic turns just stop where the speech does.
-        covered = own.covered if own.measured else [*own.covered, (own.duration, math.inf)]
-        for span in stretches:
-            if inside := intersect([span], covered):
-                yield name, span, [_within(side.turns, inside) for side in (annotation, own)]
-            else:
-                log.warning("%s: %g to %g s was not analysed, so it is not compared", name, *span)
+def by_kind(clips: Sequence[Clip]) -> dict[str, list[Clip]]:
+    """Group the clips, with those that stand for the day first."""
+    kinds = defaultdict(list)
+    for clip in sorted(clips, key=lambda c: (c.learnt, c.kind not in REPRESENTATIVE, c.kind)):
+        kinds[clip.kind + LEARNT * clip.learnt].append(clip)
+    return kinds
 
 
-def _within(turns: Sequence[Turn], spans: list[Span]) -> list[Turn]:
-    """Crop, passing quickly over the rest of the day."""
-    start, end = spans[0][0], spans[-1][1]
-    return crop((turn for turn in turns if turn.start < end and turn.end > start), spans)
+def compare(
+    human: np.ndarray, automatic: np.ndarray, families: np.ndarray
+) -> tuple[list[float], list[float]]:
+    """Return the FIGURES and the BOUNDS for two counts of some clips."""
+    ratio, r = agreement(human, automatic, families)
+    error, *error_bounds = (rounded(100 * (value - 1), 1) for value in ratio)
+    totals = map(rounded, (human.sum(), automatic.sum()))
+    absolute = rounded(np.abs(automatic - human).mean(), 2)
+    figures = [*totals, error, absolute, rounded(r.value), len(human)]
+    return figures, [*error_bounds, rounded(r.low), rounded(r.high)]
 
 
-def _by_type(turns: Sequence[Turn]) -> dict[tuple[str, str], float]:
-    summed: dict[tuple[str, str], float] = defaultdict(float)
-    for cell, amount in count(turns).items():
-        summed[str(cell.voice_type), cell.measure] += amount
-    return summed
+def amounts(totals: Sequence[Totals], group: str) -> np.ndarray:
+    """Return (n, n_measures): a group's amounts in each of the totals, NaN where not known."""
+    details = frozenset().union(*(own.details for own in totals))
+    return np.array([own.of(group) for own in totals]) + unknown(group, details)
 
 
-def _agreement(human: Sequence[float], automatic: Sequence[float]) -> list[float]:
-    error = 100 * (sum(automatic) / sum(human) - 1) if any(human) else math.nan
-    absolute = statistics.fmean(abs(a - h) for h, a in zip(human, automatic, strict=True))
-    # Any two points lie on a line.
-    varies = len(human) > 2 and len(set(human)) > 1 and len(set(automatic)) > 1
-    r = statistics.correlation(human, automatic) if varies else math.nan
-    figures = (sum(human), sum(automatic), round(error, 1), round(absolute, 2), r, len(human))
-    return [tidy(figure) for figure in figures]
+def _compared(clips: Sequence[Clip]) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
+    """Yield each group and measure that both sides know."""
+    sides = [clip.human.totals for clip in clips], [clip.automatic.totals for clip in clips]
+    has_electronic = any(totals.electronic.any() for totals in sides[0])
+    for group in (*map(str, VoiceType), ALL_ADULTS, *[ELECTRONIC] * has_electronic):
+        human, automatic = (amounts(side, group).T for side in sides)
+        for measure, *both in zip(MEASURES, human, automatic, strict=True):
+            if is_reported(group, measure) and not np.isnan(both[0] + both[1]).all():
+                yield group, measure, both[0], both[1]
+
+
+def is_reported(group: str, measure: str) -> bool:
+    """The key child's conversational turns are the total, which the partners' only repeat."""
+    if measure.endswith("_ctc") or measure == "cry_s":
+        return group == VoiceType.KEY_CHILD
+    return group != ELECTRONIC or measure == "speech_s"

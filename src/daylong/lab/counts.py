@@ -1,28 +1,50 @@
-"""Speech time, vocalizations and conversational turns, by LENA's and ChildProject's definitions.
+"""Count each person's speech, sounds, words and conversational turns in each hour.
 
-Everything is counted once on the whole timeline and then assigned to the period in which it
-starts, so that hours add up to their day.
+Everything is counted once on the whole timeline and then assigned to the hour in which it
+starts, so that hours add up to their day. Only lengths of time are divided at the hour.
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
-from daylong.turns import Span, Turn, VoiceType, crop, merge_turns, subtract
+import numpy as np
 
-MEASURES = ("speech_s", "vocalizations", "childproject_ctc", "lena_cvc", "lena_ctc")
+from daylong.lab import exchanges
+from daylong.lab.exchanges import ADULTS, Timeline, Voice
+from daylong.turns import Sound, Span, Turn, VoiceType, merge_voices
+
 HOUR = 3600
+CHILDREN = (VoiceType.KEY_CHILD, VoiceType.OTHER_CHILD)
 
-_ADULTS = (VoiceType.WOMAN, VoiceType.MAN)
-_LENA_PAUSE_MS = 300
-_LENA_RESPONSE_MS = 5000
-_CHILDPROJECT_RESPONSE_MS = 1000
-# ChildProject orders simultaneous segments by its names for the types: CHI, FEM, MAL, OCH.
-_CHILDPROJECT_ORDER = (VoiceType.KEY_CHILD, *_ADULTS, VoiceType.OTHER_CHILD)
+# ACLEW's codes; the rest are both, pets, others and unsure.
+_ADDRESSEES = {"T": "to_key_child_s", "C": "to_child_s", "A": "to_adult_s"}
+_OTHER_ADDRESSEE = "to_other_s"
+# The measures that only some sources hold, each with the field of `Turn` that it needs.
+DETAILS = {
+    "cry_s": "sound",
+    "syllables": "syllables",
+    "words": "words",
+    "speechlike": "sound",
+    "canonical": "canonical",
+    **dict.fromkeys([*_ADDRESSEES.values(), _OTHER_ADDRESSEE], "addressee"),
+}
+MEASURES = ("speech_s", "vocalizations", "childproject_ctc", "lena_cvc", "lena_ctc", *DETAILS)
+_DEFINED_FOR = {
+    "childproject_ctc": (*CHILDREN, *ADULTS),
+    "lena_cvc": (VoiceType.KEY_CHILD,),
+    "lena_ctc": (VoiceType.KEY_CHILD, *ADULTS),
+    "speechlike": CHILDREN,
+    "canonical": CHILDREN,
+}
 
-Exchange = tuple[Turn, Turn]
+
+class Tally(NamedTuple):
+    amounts: np.ndarray  # (n_hours, n_voices, n_measures), from hour 0
+    voices: list[Voice]
+    # Where a voice type speaks: whether any of its turns has the field of `Turn`.
+    has_detail: dict[tuple[VoiceType | None, str], bool]
 
 
 class Cell(NamedTuple):
@@ -34,44 +56,68 @@ class Cell(NamedTuple):
     measure: str
 
 
-def count(turns: Sequence[Turn]) -> dict[Cell, float]:
-    """Return every measure for each hour and person.
+def tally(turns: Sequence[Turn], offset: float = 0.0, hour: float = HOUR) -> Tally:
+    """Return every measure for each hour and person, on a clock that is `offset` s ahead.
 
     A conversational turn is credited to both of its speakers, at the time of the response.
     The key child takes part in all of them, so the key child's count is the total.
     """
-    amounts: dict[Cell, float] = defaultdict(float)
+    line = Timeline.of(turns)
+    hours = int((line.end.max(initial=0) + offset) // hour) + 1
+    amounts = np.zeros((hours, len(line.voices), len(MEASURES)))
 
-    def add(measure: str, turn: Turn, time: float, amount: float = 1) -> None:
-        amounts[Cell(int(time // HOUR), turn.voice_type, turn.speaker, measure)] += amount
+    def add(measure: str, events: Timeline, amount: np.ndarray | float = 1.0) -> None:
+        cells = ((events.start + offset) // hour).astype(int), events.voice
+        np.add.at(amounts[..., MEASURES.index(measure)], cells, amount)
 
-    for turn in turns:
-        add("vocalizations", turn, turn.start)
-        for start, end in split_at_hours((turn.start, turn.end)):
-            add("speech_s", turn, start, end - start)
-    clear = lena_vocalizations(turns)
-    for turn in clear:
-        if turn.voice_type is VoiceType.KEY_CHILD:
-            add("lena_cvc", turn, turn.start)
-    exchanges = {
-        "lena_ctc": lena_exchanges(clear),
-        "childproject_ctc": childproject_exchanges(turns),
+    def add_time(measure: str, events: Timeline) -> None:
+        start, end, voice = events.start + offset, events.end + offset, events.voice
+        while len(voice):
+            number = start // hour
+            stop = np.minimum(end, (number + 1) * hour)
+            cells = number.astype(int), voice
+            np.add.at(amounts[..., MEASURES.index(measure)], cells, stop - start)
+            start, end, voice = (column[end > stop] for column in (stop, end, voice))
+
+    add("vocalizations", line)
+    add_time("speech_s", line)
+    speech = exchanges.is_speech(turns, line.is_lenas)
+    clear = exchanges.lena_vocalizations(line, speech)
+    for measure, (calls, responses) in (
+        ("lena_ctc", exchanges.lena_exchanges(clear)),
+        ("childproject_ctc", exchanges.childproject_exchanges(line)),
+    ):
+        add(measure, responses)
+        add(measure, responses._replace(voice=calls.voice))
+
+    values, has_detail = _details(turns, line, speech)
+    parted = np.fromiter(map(bool, map(attrgetter("parts"), turns)), bool)
+    # LENA has already cut its segments into vocalizations.
+    add("lena_cvc", _parts(turns, line, parted, Sound.SPEECH) if line.is_lenas else clear)
+    if (sounds := values.get("sound")) is not None:
+        add_time("cry_s", line.take((sounds == Sound.CRY.value) & ~parted))
+        add_time("cry_s", _parts(turns, line, parted, Sound.CRY))
+        add("speechlike", line.take(sounds == Sound.SPEECH.value))
+    for measure in values.keys() & {"syllables", "words", "canonical"}:
+        add(measure, line, np.nan_to_num(values[measure].astype(float)))
+    for code in set(values.get("addressee", ())) - {None}:
+        add_time(_ADDRESSEES.get(code, _OTHER_ADDRESSEE), line.take(values["addressee"] == code))
+    return Tally(amounts, line.voices, has_detail)
+
+
+def count(turns: Sequence[Turn]) -> dict[Cell, float]:
+    """Return the tally's amounts that are defined and not zero."""
+    amounts, voices, _ = tally(turns)
+    cells = {
+        Cell(hour, voices[voice][1], voices[voice][0], MEASURES[m]): float(amounts[hour, voice, m])
+        for hour, voice, m in np.argwhere(amounts).tolist()
     }
-    for measure, pairs in exchanges.items():
-        for call, response in pairs:
-            add(measure, call, response.start)
-            add(measure, response, response.start)
-    return amounts
+    return {cell: n for cell, n in cells.items() if is_defined(cell.measure, cell.voice_type)}
 
 
 def is_defined(measure: str, voice_type: str | None) -> bool:
     """Say whether people of this type can have the measure at all."""
-    types = {
-        "childproject_ctc": _CHILDPROJECT_ORDER,
-        "lena_cvc": (VoiceType.KEY_CHILD,),
-        "lena_ctc": (VoiceType.KEY_CHILD, *_ADULTS),
-    }
-    return measure not in types or voice_type in types[measure]
+    return measure not in _DEFINED_FOR or voice_type in _DEFINED_FOR[measure]
 
 
 def split_at_hours(span: Span) -> Iterator[Span]:
@@ -83,51 +129,44 @@ def split_at_hours(span: Span) -> Iterator[Span]:
 def overlaps(turns: Iterable[Turn]) -> list[Span]:
     """Return the stretches in which two or more people speak."""
     found, busy_until = [], -math.inf
-    for turn in merge_turns(turns):
+    for turn in merge_voices(turns):
         if turn.start < busy_until:
             found.append((turn.start, min(turn.end, busy_until)))
         busy_until = max(busy_until, turn.end)
     return found
 
 
-def lena_vocalizations(turns: Sequence[Turn]) -> list[Turn]:
-    """Return each person's speech outside overlaps, joined across pauses under 0.3 s."""
-    alone = crop(turns, subtract(turns, overlaps(turns)))
-    return merge_turns(alone, max_gap=(_LENA_PAUSE_MS - 1) / 1000)
+def _details(
+    turns: Sequence[Turn], line: Timeline, speech: np.ndarray
+) -> tuple[dict[str, np.ndarray], dict[tuple[VoiceType | None, str], bool]]:
+    """Return the values of each field that any turn has, and the tally's `has_detail`."""
+
+    def types(rows: np.ndarray) -> set[VoiceType | None]:
+        return {line.voices[voice][1] for voice in np.unique(line.voice[rows])}
+
+    fields, speaking = set(DETAILS.values()), types(speech)
+    has_detail = {(kind, field): False for kind in speaking for field in fields}
+    values = {}
+    for field in fields:
+        column = list(map(attrgetter(field), turns))
+        if column.count(None) < len(column):
+            values[field] = np.array(column, object)
+            given = np.array([value is not None for value in column])
+            has_detail |= {(kind, field): True for kind in types(given)}
+    return values, has_detail
 
 
-def lena_exchanges(vocalizations: Sequence[Turn]) -> Iterator[Exchange]:
-    """Yield pairs of key child and adult, under 5 s apart with nobody between.
-
-    A response does not also open the next pair: child, adult, child is one turn.
-    """
-    answered = None
-    for call, response in pairwise(vocalizations):
-        if call is not answered and _is_exchange(call, response, _ADULTS, _LENA_RESPONSE_MS):
-            answered = response
-            yield call, response
+def _parts(turns: Sequence[Turn], line: Timeline, parted: np.ndarray, sound: Sound) -> Timeline:
+    """Return the sounds of one kind that are marked inside turns."""
+    rows = np.flatnonzero(parted).tolist()
+    found = [(a, b, row) for row in rows for a, b, kind in turns[row].parts if kind is sound]
+    start, end, row = np.reshape(found, (-1, 3)).T
+    return line._replace(start=start, end=end, voice=line.voice[row.astype(int)])
 
 
-def childproject_exchanges(turns: Iterable[Turn]) -> Iterator[Exchange]:
-    """Yield every switch between the key child and anyone else within 1 s (`simple_CTC`)."""
-    typed = sorted(
-        (turn for turn in turns if turn.voice_type),
-        key=lambda t: (_ms(t.start), _ms(t.end), _CHILDPROJECT_ORDER.index(t.voice_type)),
-    )
-    for call, response in pairwise(typed):
-        if _is_exchange(call, response, _CHILDPROJECT_ORDER[1:], _CHILDPROJECT_RESPONSE_MS):
-            yield call, response
+def lena_vocalizations(turns: Sequence[Turn]) -> Sequence[Turn]:
+    return turns
 
 
-def _is_exchange(call: Turn, response: Turn, partners: Sequence[VoiceType], within_ms: int) -> bool:
-    types = (call.voice_type, response.voice_type)
-    return (
-        VoiceType.KEY_CHILD in types
-        and (types[0] in partners or types[1] in partners)
-        and _ms(response.start) - _ms(call.end) < within_ms
-    )
-
-
-def _ms(seconds: float) -> int:
-    """Gaps are compared in milliseconds, where 2.3 - 1.3 is exactly one second."""
-    return round(seconds * 1000)
+def lena_exchanges(turns: Sequence[Turn]) -> list[tuple[Turn, Turn]]:
+    return [(Turn(*span, ""),) * 2 for span in exchanges.exchange_spans(turns)]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from daylong.errors import InputError
-from daylong.turns import Span, Turn, crop, intersect, shift, union
+from daylong.turns import Span, Turn, crop, intersect, join, shift, union
 
 # Start times are often noted to the minute, so one file may seem to begin before the last ends.
 _CLOCK_SLACK = 60
@@ -86,17 +86,20 @@ class Day(NamedTuple):
         open_ended: dict[str, int] = {}
         for offset, part in self.parts:
             cut, open_ended = open_ended, {}
-            for own in part.turns:
-                turn = own._replace(start=offset + own.start, end=offset + own.end)
+            for turn in shift(part.turns, offset) if offset else part.turns:
                 index = cut.pop(turn.speaker, None)
-                if index is not None and turn.start - joined[index].end <= 2 * _TOUCHING:
-                    joined[index] = joined[index]._replace(end=turn.end)
+                if index is not None and _continues(joined[index], turn):
+                    joined[index] = join([joined[index], turn])
                 else:
                     index = len(joined)
                     joined.append(turn)
-                if own.end >= part.duration - _TOUCHING:
+                if turn.end >= offset + part.duration - _TOUCHING:
                     open_ended[turn.speaker] = index
         return joined
+
+
+def _continues(turn: Turn, later: Turn) -> bool:
+    return later.start - turn.end <= 2 * _TOUCHING and later.sound is turn.sound
 
 
 def alone(recording: Labelled) -> Day:

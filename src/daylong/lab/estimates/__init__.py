@@ -1,0 +1,1 @@
+"""`daylong estimate`: corrected rates with intervals, and a page for a reviewer."""
