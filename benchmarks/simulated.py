@@ -15,6 +15,7 @@ from benchmarks.common import DATA, WORK
 from daylong.algorithms.signal import RATE
 from daylong.algorithms.simulation import acoustics, scenes
 from daylong.algorithms.simulation.bank import SoundBank, is_held_out
+from daylong.algorithms.simulation.noises import surroundings
 from daylong.algorithms.simulation.scenes import Person, Style
 from daylong.formats.kaldi.sounds import Sources, load_voices
 from daylong.turns import Turn, VoiceType
@@ -49,7 +50,7 @@ def scene(
     rng: np.random.Generator, people: list[Person], style: Style, seconds: float, noise_db: float
 ) -> Scene:
     voices, turns = scenes.perform(rng, held_out_bank(), people, style, seconds)
-    noise = scenes.surroundings(rng, held_out_bank(), seconds)
+    noise = surroundings(rng, held_out_bank(), seconds)
     return 0.04 * (voices + noise * 10 ** (noise_db / 20)), turns
 
 

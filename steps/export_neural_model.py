@@ -11,19 +11,21 @@ from daylong.command import run, step_parser
 from daylong.config import Config, load_config
 from daylong.stages.neural.networks import export_networks
 
+_TUNED = ("speech", "embedding", "speakers", "words")
+
 
 def main() -> None:
     parser = step_parser(__doc__, jobs=False)
     parser.add_argument("activity", type=Path, help="directory with activity.onnx")
     parser.add_argument("xvector", type=Path, help="directory with xvector.onnx")
     parser.add_argument("out", type=Path, help="directory to write")
-    parser.add_argument("--types", type=Path, help="output of steps/train_voice_types.py")
+    parser.add_argument("--syllables", type=Path, help="directory with syllables.onnx")
     args = parser.parse_args()
     config = load_config(args.config)
     config = replace(config, speech=replace(config.speech, reference=False))
-    tables = {name: getattr(config, name) for name in ("speech", "embedding", "speakers")}
+    tables = {name: getattr(config, name) for name in _TUNED}
     changed = {name: table for name, table in tables.items() if table != getattr(Config(), name)}
-    export_networks(args.activity, args.xvector, args.types, args.out, changed, config.embedding)
+    export_networks(args.activity, args.xvector, args.syllables, args.out, changed)
 
 
 if __name__ == "__main__":

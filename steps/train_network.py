@@ -1,15 +1,18 @@
 #!/usr/bin/env python3
 """Stage 1 of a neural regime: train the activity network or the x-vector network.
 
-Reads the corpora in roles.train, cries, noises and rooms. Writes activity.onnx or xvector.onnx.
-Settings: [activity], [xvector].
+Reads the corpora in roles.train, cries, noises, rooms, music and loudspeakers. Writes
+activity.onnx or xvector.onnx. Settings: [activity], [xvector].
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
 from daylong.formats.kaldi.sounds import Sources
+from daylong.formats.models.directory import find_model
+from daylong.formats.models.networks import ACTIVITY
 from daylong.runner.jobs import make_jobs
 from daylong.stages.neural.networks import train_activity_network, train_xvector_network
 
@@ -21,11 +24,17 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="directory to write")
     args = parser.parse_args()
     config = load_config(args.config)
-    roles = config.roles
-    names = (roles.train, roles.cries, roles.noises, roles.rooms)
+    roles, jobs = config.roles, make_jobs(args.cmd, args.nj)
+    names = [roles.train, roles.cries, roles.noises, roles.rooms]
+    if args.network == "activity":
+        names += (roles.music, roles.loudspeakers)
     sources = Sources(*([args.data / name for name in group] for group in names))
-    train = train_activity_network if args.network == "activity" else train_xvector_network
-    train(sources, args.out, getattr(config, args.network), make_jobs(args.cmd, args.nj))
+    if args.network == "xvector":
+        train_xvector_network(sources, args.out, config.xvector, jobs)
+    else:
+        start = find_model(config.activity.start) / ACTIVITY if config.activity.start else None
+        # The model's record holds no paths.
+        train_activity_network(sources, start, args.out, replace(config.activity, start=""), jobs)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import numpy as np
 from daylong.algorithms.neural import activity, pieces
 from daylong.algorithms.neural.segmentation import TICK, Network, activity_logits, segment
 from daylong.algorithms.neural.speech import SpeechSettings, energy_speech, steady_runs
+from daylong.algorithms.neural.syllables import syllables_per_tick
 from daylong.algorithms.signal import RATE
 from daylong.algorithms.signal.features import FbankSettings, log_mel
 from daylong.turns import Span, intersect
@@ -29,6 +30,7 @@ class Detector(NamedTuple):
     activity: Network | None
     settings: SpeechSettings
     outputs: Sequence[str] = activity.OUTPUTS  # the activity network's
+    syllables: Network | None = None
 
     def find(
         self, samples: np.ndarray, origin: float, span: Span, given: list[Span] | None
@@ -54,6 +56,8 @@ class Detector(NamedTuple):
                 self.segmentation, samples, settings.shift, wanted
             )
             cues = pieces.tick_cues(filterbanks, logits, second, settings)
+            if self.syllables:
+                cues[:, pieces.SYLLABLES] = syllables_per_tick(self.syllables, filterbanks)
         if cues is None or settings.detector == "energy":
             return energy_speech(filterbanks, settings.energy_margin), cues
         return cues[:, pieces.SPEECH] > settings.threshold, cues

@@ -36,8 +36,8 @@ def tick_cues(
     cues, logits = np.zeros((len(logits), N_CUES)), logits.copy()
     if segmentation is not None:
         speech, overlap, local, window = (part[: len(logits)] for part in segmentation)
-        logits[:, SPEECH] += settings.speech_share * (_logit(speech) - logits[:, SPEECH])
-        logits[:, OVERLAP] += settings.overlap_share * (_logit(overlap) - logits[:, OVERLAP])
+        logits[:, SPEECH] += settings.speech_share * (log_odds(speech) - logits[:, SPEECH])
+        logits[:, OVERLAP] += settings.overlap_share * (log_odds(overlap) - logits[:, OVERLAP])
         cues[:, LOCAL_SPEAKERS], cues[:, WINDOW] = local, window
     biases = settings.speech_bias, settings.overlap_bias, settings.cry_bias
     logits[:, [SPEECH, OVERLAP, activity.CRY]] += biases
@@ -53,7 +53,7 @@ def tick_cues(
     return cues
 
 
-def _logit(probability: np.ndarray) -> np.ndarray:
+def log_odds(probability: np.ndarray) -> np.ndarray:
     probability = probability.clip(_SUREST, 1 - _SUREST)
     return np.log(probability / (1 - probability))
 

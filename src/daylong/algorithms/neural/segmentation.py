@@ -61,14 +61,19 @@ def segment(
     return Segmentation(1 - chosen[:, 0], chosen[:, 4:].sum(1), chosen @ _POWERSET, window)
 
 
-def activity_logits(network: Network, filterbanks: np.ndarray) -> np.ndarray:
-    """Return the activity network's logits, (n, outputs), for one or more ticks' filterbanks."""
+def activity_frames(network: Network, filterbanks: np.ndarray) -> np.ndarray:
+    """Return the activity network's answer for each 40 ms, given one or more ticks' filterbanks."""
     n_ticks, rows = len(filterbanks), []
     edges = np.linspace(0, n_ticks / _ACTIVITY_TICKS, math.ceil(n_ticks / _ACTIVITY_WINDOW) + 1)
     for first, stop in pairwise(np.ceil(edges).astype(int) * _ACTIVITY_TICKS):
         margin = min(first, _ACTIVITY_MARGIN)
         logits = network(filterbanks[None, first - margin : stop + _ACTIVITY_MARGIN])[0]
         rows.append(logits[margin // _ACTIVITY_TICKS :][: (stop - first) // _ACTIVITY_TICKS])
-    frames = np.concatenate(rows)
+    return np.concatenate(rows)
+
+
+def activity_logits(network: Network, filterbanks: np.ndarray) -> np.ndarray:
+    """Return the activity network's logits for each tick, (n, outputs)."""
+    frames, n_ticks = activity_frames(network, filterbanks), len(filterbanks)
     centres = (np.arange(len(frames)) + 0.5) * _ACTIVITY_TICKS - 0.5
     return np.column_stack([np.interp(np.arange(n_ticks), centres, column) for column in frames.T])

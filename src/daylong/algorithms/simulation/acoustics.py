@@ -100,6 +100,11 @@ def excerpt(rng: np.random.Generator, sound: np.ndarray, n_samples: int) -> np.n
     return sound[start : start + n_samples].astype(np.float32)
 
 
+def add(audio: np.ndarray, sound: np.ndarray, start: int) -> None:
+    """Mix a sound into `audio`, as far as that lasts."""
+    audio[start : start + len(sound)] += sound[: max(len(audio) - start, 0)]
+
+
 def steady_noises(rng: np.random.Generator, count: int) -> list[np.ndarray]:
     """Return hisses and rumbles of random colour, four seconds each."""
     hertz = np.fft.rfftfreq(4 * RATE, 1 / RATE) + 50

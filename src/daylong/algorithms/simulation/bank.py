@@ -11,6 +11,8 @@ from daylong.algorithms.simulation import acoustics
 from daylong.algorithms.simulation.acoustics import at_level
 from daylong.turns import VoiceType
 
+NATURAL = "natural"  # the manner of a voice as its corpus has it
+
 _ROOMS = 2000
 _CHILD_WEIGHT = 3.0  # Children are rare in corpora and common in homes.
 # Adults recorded like the children are preferred, or a corpus's accent would pass for youth.
@@ -26,6 +28,19 @@ class NetworkSettings:
     def __post_init__(self) -> None:
         if self.steps < 0 or self.width < 2 or not 0 <= self.held_out < 1:
             raise ValueError("steps must be at least 0, width at least 2, and held_out below 1")
+
+
+@dataclass(frozen=True)
+class ActivitySettings(NetworkSettings):
+    personas: int = 2600  # most vocoded people; there are never more than steps
+    start: str = ""  # a model, or "packaged", whose network is trained further; it must be as wide
+    rate: float = 1.0  # multiplies the learning rates
+    seed: int = 0  # the number of the first step, which decides its scenes
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if min(self.personas, self.seed) < 0 or self.rate <= 0:
+            raise ValueError("personas and seed must be at least 0, and rate above 0")
 
 
 def is_held_out(speaker: str, share: float) -> bool:
@@ -58,6 +73,11 @@ class SoundBank:
     ) -> None:
         rng = np.random.default_rng(0)
         self.voices = voices
+        # Only the activity network's training fills the next three.
+        self.music: list[list[np.ndarray]] = []  # for each corpus
+        self.loudspeakers: list[np.ndarray] = []  # impulse responses
+        # For each part in `personas.PARTS`, people as their voice in each manner.
+        self.personas: dict[str, list[dict[str, Voice]]] = {}
         self.steady_noises = acoustics.steady_noises(rng, 40)
         self.noises = list(noises) or self.steady_noises
         self.room_tails = np.array(
@@ -79,6 +99,12 @@ class SoundBank:
         is_peer = [voice.corpus in with_children for voice in voices]
         self._cast_weights = self.weights**2 * np.where(is_peer, _PEER_WEIGHT, 1)
         self._types = np.array(["" if v.is_infant else v.voice_type or "" for v in voices])
+
+    def add_simulated_rooms(self) -> None:
+        """Give half the scenes a simulated room, since a network would learn a few by heart."""
+        rng = np.random.default_rng(1)
+        measured = np.resize(self.room_tails, (_ROOMS // 4, self.room_tails.shape[1]))
+        self.room_tails = np.array([*measured, *(acoustics.room_tail(rng) for _ in measured)])
 
     def excerpts(self, rng: np.random.Generator, voices: np.ndarray, n_samples: int) -> np.ndarray:
         return np.array([acoustics.excerpt(rng, self.voices[v].samples, n_samples) for v in voices])

@@ -10,7 +10,7 @@ import numpy as np
 
 from daylong.algorithms.signal import RATE
 from daylong.algorithms.simulation import acoustics, manners, vocoder
-from daylong.algorithms.simulation.bank import SoundBank, Voice
+from daylong.algorithms.simulation.bank import NATURAL, SoundBank, Voice
 from daylong.algorithms.simulation.manners import babble, coo, laugh, shout, sing, talk
 from daylong.turns import VoiceType
 
@@ -43,12 +43,14 @@ PARTS = {
 }
 
 
-class Persona(NamedTuple):
-    part: str
-    voices: dict[str, Voice]  # by manner; "natural" is the source, if that is the same person
+def add_personas(bank: SoundBank, count: int) -> None:
+    for number in range(count):
+        part, voices = make_persona(np.random.default_rng([number, 3]), bank)
+        bank.personas.setdefault(part, []).append(voices)
 
 
-def make_persona(rng: np.random.Generator, bank: SoundBank) -> Persona:
+def make_persona(rng: np.random.Generator, bank: SoundBank) -> tuple[str, dict[str, Voice]]:
+    """Return a part, and a new person's voice in each of a few manners."""
     name = str(rng.choice(list(PARTS), p=[part.share for part in PARTS.values()]))
     part = PARTS[name]
     kind = list(part.sources)[rng.choice(len(part.sources), p=list(part.sources.values()))]
@@ -61,7 +63,7 @@ def make_persona(rng: np.random.Generator, bank: SoundBank) -> Persona:
     formants, pitch = rng.uniform(*part.formants) / _formants(source), rng.uniform(*part.pitch)
     voices = {}
     if source.voice_type is part.voice_type is not _CHILD:
-        voices["natural"] = source
+        voices[NATURAL] = source
         pitch = float(np.clip(speech.pitch, *part.pitch))
     shares = list(part.manners.values())
     for index in np.unique(rng.choice(len(shares), _MANNERS_EACH, p=shares)):
@@ -69,7 +71,7 @@ def make_persona(rng: np.random.Generator, bank: SoundBank) -> Persona:
         samples = vocoder.synthesise(rng, speech, manner(rng, speech, pitch), formants)
         samples = (samples * 32000 / (np.abs(samples).max() + 1e-9)).astype(np.int16)
         voices[manner.__name__] = Voice(source.name, samples, part.voice_type)
-    return Persona(name, voices)
+    return name, voices
 
 
 def _formants(voice: Voice) -> float:

@@ -1,6 +1,6 @@
 """Simulated homes and conversations, with their true turns, made from single-speaker corpora."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,19 +8,26 @@ import numpy as np
 from daylong.algorithms.signal import RATE
 from daylong.algorithms.signal.vad import runs
 from daylong.algorithms.simulation import acoustics
-from daylong.algorithms.simulation.acoustics import at_level
-from daylong.algorithms.simulation.bank import SoundBank, Voice
-from daylong.turns import Turn, VoiceType, aclew_name, union
+from daylong.algorithms.simulation.bank import NATURAL, SoundBank, Voice
+from daylong.turns import Sound, Turn, VoiceType, aclew_name, union
 
 _HOP = 160
 _SOUND_RANGE_DB = 28  # Frames this far below a turn's peak are silence.
 _FADE = np.linspace(0, 1, 80, dtype=np.float32)
+# Who plays each type: the parts of `personas.PARTS`, or the corpora's speakers.
+_CASTING = {
+    VoiceType.KEY_CHILD: {"corpus": 0.38, "quick woman": 0.1, "child": 0.17, "infant": 0.35},
+    VoiceType.OTHER_CHILD: {"corpus": 0.5, "quick woman": 0.12, "child": 0.34, "infant": 0.04},
+    VoiceType.WOMAN: {"corpus": 0.5, "woman": 0.5},
+    VoiceType.MAN: {"corpus": 0.6, "man": 0.4},
+}
+_CRIERS = {VoiceType.KEY_CHILD: 0.4, VoiceType.OTHER_CHILD: 0.04}  # shares of those who cry
 
 
 class Person(NamedTuple):
     name: str
     voice_type: VoiceType
-    voice: Voice
+    voices: Mapping[str, Voice]  # by manner
     speed: float
     cries: Voice | None = None
 
@@ -35,23 +42,36 @@ class Style(NamedTuple):
 
 
 def cast(rng: np.random.Generator, bank: SoundBank, types: Sequence[VoiceType]) -> list[Person]:
-    """Find a voice for each type. Speeding a voice up makes it younger."""
+    """Find a voice for each type: one of the bank's personas, or a corpus's speaker."""
     people: list[Person] = []
     for number, voice_type in enumerate(types):
-        source, speed, cries = voice_type, rng.uniform(0.93, 1.07), None
-        if voice_type in (VoiceType.KEY_CHILD, VoiceType.OTHER_CHILD):
-            wearer = voice_type is VoiceType.KEY_CHILD
-            source = VoiceType.OTHER_CHILD
-            if wearer or rng.random() < 0.3:
-                speed = rng.triangular(0.95, 1.2, 1.45)
-            if rng.random() < (0.2 if wearer else 0.08):
-                source, speed = VoiceType.WOMAN, rng.uniform(1.25, 1.5)
-            if bank.infants and rng.random() < (0.4 if wearer else 0.04):
-                cries = bank.infants[rng.integers(len(bank.infants))]
-        voice = bank.pick_type(rng, source, unlike=[person.voice for person in people])
+        shares = _CASTING[voice_type]
+        part = str(rng.choice(list(shares), p=list(shares.values())))
+        if personas := bank.personas.get(part):
+            voices, speed = personas[rng.integers(len(personas))], rng.uniform(0.97, 1.03)
+        else:
+            source, speed = _source_and_speed(rng, voice_type, part)
+            taken = [voice for person in people for voice in person.voices.values()]
+            voices = {NATURAL: bank.pick_type(rng, source, unlike=taken)}
+        cries = None
+        if bank.infants and rng.random() < _CRIERS.get(voice_type, 0):
+            cries = bank.infants[rng.integers(len(bank.infants))]
         name = aclew_name(voice_type, types[: number + 1].count(voice_type))
-        people.append(Person(name, voice_type, voice, speed, cries))
+        people.append(Person(name, voice_type, voices, speed, cries))
     return people
+
+
+def _source_and_speed(
+    rng: np.random.Generator, voice_type: VoiceType, part: str
+) -> tuple[VoiceType, float]:
+    """Speeding a voice up makes it younger."""
+    if voice_type in (VoiceType.WOMAN, VoiceType.MAN):
+        return voice_type, rng.uniform(0.93, 1.06)
+    if part == "quick woman":
+        return VoiceType.WOMAN, rng.uniform(1.2, 1.5)
+    if voice_type is VoiceType.KEY_CHILD or rng.random() < 0.3:
+        return VoiceType.OTHER_CHILD, rng.triangular(0.95, 1.2, 1.45)
+    return VoiceType.OTHER_CHILD, rng.uniform(0.95, 1.08)
 
 
 def perform(
@@ -82,26 +102,41 @@ def perform(
         length = np.clip(style.turn_seconds * rng.lognormal(0, 0.6), 0.25, 12)
         if start < free_at.max() and rng.random() < 0.4:  # "mm-hm"
             length = rng.uniform(0.25, 0.7)
-        crying = person.cries is not None and rng.random() < 0.4
-        voice, speed = (person.cries, rng.uniform(0.85, 1.1)) if crying else person[2:4]
-        sound, spans = _utter(rng, voice, length * speed)  # type: ignore[arg-type]
+        voice, speed, length, kind = _choose_sound(rng, person, length)
+        sound, spans = _utter(rng, voice, length * speed)
         response = acoustics.room_response(room, direct_db + rng.normal(0, 1))
-        heard = acoustics.transmit_whole(sound, response, colours[who], speed)
-        _add(audio, heard * 10 ** ((level_db + rng.normal(0, 2.5)) / 20), round(start * RATE))
+        placed = acoustics.transmit_whole(sound, response, colours[who], speed)
+        gain = 10 ** ((level_db + rng.normal(0, 2.5)) / 20)
+        acoustics.add(audio, placed * gain, round(start * RATE))
         turns += [
-            Turn(start + a / speed, start + b / speed, person.name, person.voice_type)
+            Turn(start + a / speed, start + b / speed, person.name, person.voice_type, sound=kind)
             for a, b in union(spans, style.longest_pause)
         ]
         free_at[who] = start + len(sound) / speed / RATE
+
+
+def _choose_sound(
+    rng: np.random.Generator, person: Person, seconds: float
+) -> tuple[Voice, float, float, Sound]:
+    """Return the voice, speed, length and kind of a turn that would last `seconds` if spoken."""
+    if person.cries is not None and rng.random() < 0.5:
+        if rng.random() < 0.6:
+            return person.cries, rng.uniform(0.88, 1.12), 0.6 + 1.4 * seconds, Sound.CRY
+        # Crying comes in bouts. A brief sound of a real infant's stands in for a coo or a grunt.
+        return person.cries, rng.uniform(0.7, 1.0), rng.uniform(0.1, 0.35), Sound.SPEECH
+    manner = str(rng.choice(list(person.voices)))
+    seconds *= 2 if manner == "sing" else 1
+    return person.voices[manner], person.speed, seconds, Sound.SPEECH
 
 
 def _place(rng: np.random.Generator, person: Person) -> tuple[float, float]:
     """Return a level and a direct-to-reverberant ratio, which both fall with distance."""
     if person.voice_type is VoiceType.KEY_CHILD:
         return rng.uniform(-3, 3), rng.uniform(12, 28)
-    if rng.random() < (0.03 if person.voice_type is VoiceType.OTHER_CHILD else 0.25):
-        return rng.uniform(-8, 2), rng.uniform(8, 28)
-    distance = rng.random()
+    # Adults hold the child, and are then as near as it is.
+    if rng.random() < (0.03 if person.voice_type is VoiceType.OTHER_CHILD else 0.35):
+        return rng.uniform(-8, 3), rng.uniform(8, 30)
+    distance = rng.uniform(0, 1.15)
     return -4 - 14 * distance + rng.normal(0, 2), 9 - 15 * distance + rng.normal(0, 2)
 
 
@@ -122,48 +157,3 @@ def _utter(
     sound[-len(_FADE) :] *= _FADE[::-1]
     gain = 1 / np.sqrt(power[first:stop][sounding].mean() if sounding.any() else peak)
     return sound * np.float32(gain), spans
-
-
-def surroundings(rng: np.random.Generator, bank: SoundBank, seconds: float) -> np.ndarray:
-    """Return steady noise under a succession of sounds, about unit level, that nobody speaks."""
-    n_samples = round(seconds * RATE)
-    audio = acoustics.background(rng, bank.steady_noises, n_samples)
-    audio *= 10 ** (-rng.uniform(0, 22) / 20)
-    start = int(rng.integers(RATE))
-    while start < n_samples:
-        kind = (_recorded, _clatter, _notes, None)[rng.choice(4, p=[0.62, 0.12, 0.08, 0.18])]
-        if kind is not None:
-            sound = kind(rng, bank)
-            heard = bank.in_rooms(rng, sound[None], round(len(sound) / rng.choice([0.8, 1, 1.25])))
-            _add(audio, at_level(heard[0], rng.normal(0, 4)), start)
-        start += int(rng.integers(2 * RATE, 5 * RATE))
-    return audio
-
-
-def _recorded(rng: np.random.Generator, bank: SoundBank) -> np.ndarray:
-    return acoustics.background(rng, bank.noises, 4 * RATE)
-
-
-def _clatter(rng: np.random.Generator, bank: SoundBank) -> np.ndarray:
-    """Return knocks and rustles, as of toys, pots and the child's own clothes."""
-    envelope = np.zeros(2 * RATE, np.float32)
-    for start in rng.integers(len(envelope), size=rng.integers(1, 8)):
-        decay = np.exp(-np.arange(RATE // 2) / (RATE * 10 ** rng.uniform(-2.5, -0.8)))
-        _add(envelope, decay * rng.random(), start)
-    return envelope * acoustics.background(rng, bank.steady_noises, len(envelope))
-
-
-def _notes(rng: np.random.Generator, _bank: SoundBank) -> np.ndarray:
-    """Return a few harmonic tones, level or gliding, as of a toy, a tune or a pet."""
-    times = np.arange(RATE // 2, dtype=np.float32) / RATE
-    harmonics = np.arange(1, 7)[:, None]
-    timbre, decay = rng.random(len(harmonics)) ** 2, np.exp(-times * rng.uniform(0, 10))
-    pitches = 110 * 2 ** rng.uniform(0, 3.5, 4)
-    glide = rng.integers(2) * np.interp(times, [0, 0.1, 0.3, 0.5], rng.normal(0, 0.2, 4))
-    phase = (2 * np.pi * np.cumsum(np.exp(glide)) / RATE).astype(np.float32)
-    tones = [timbre @ np.sin((f * harmonics).astype(np.float32) * phase) for f in pitches]
-    return (np.array(tones) * decay).ravel().astype(np.float32)
-
-
-def _add(audio: np.ndarray, sound: np.ndarray, start: int) -> None:
-    audio[start : start + len(sound)] += sound[: max(len(audio) - start, 0)]

@@ -11,8 +11,8 @@ _MATRIX_RATE, _OTHER_RATE = 6e-3, 4e-3
 class Trainer:
     """Optimises a task: a module that maps a generator, step and progress (0 to 1) to a loss."""
 
-    def __init__(self, task: nn.Module, steps: int) -> None:
-        self.task, self.steps, self.step = task, steps, 0
+    def __init__(self, task: nn.Module, steps: int, rate: float = 1.0, seed: int = 0) -> None:
+        self.task, self.steps, self.step, self.rate, self.seed = task, steps, 0, rate, seed
         named = dict(task.named_parameters())
         kernels = [named.pop(name) for name in list(named) if name.endswith(".kernel")]
         self.optimisers = [
@@ -29,12 +29,13 @@ class Trainer:
         # bfloat16 doubles the speed where the processor has it, and is very slow elsewhere.
         fast = torch.cpu._is_avx512_bf16_supported()
         while self.step < until:
-            progress = (self.step + 0.5) / self.steps
+            progress, number = (self.step + 0.5) / self.steps, self.seed + self.step
+            share = self.rate * min(progress / _WARM_UP, 1 - progress)
             with torch.autocast("cpu", torch.bfloat16, enabled=fast):
-                loss = self.task(np.random.default_rng(self.step), self.step, progress)
+                loss = self.task(np.random.default_rng(number), number, progress)
             loss.backward()
             for optimiser, peak in zip(self.optimisers, (_MATRIX_RATE, _OTHER_RATE), strict=True):
-                optimiser.param_groups[0]["lr"] = peak * min(progress / _WARM_UP, 1 - progress)
+                optimiser.param_groups[0]["lr"] = peak * share
                 optimiser.step()
                 optimiser.zero_grad()
             losses.append(loss.item())

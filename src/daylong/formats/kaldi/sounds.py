@@ -26,6 +26,8 @@ class Sources(NamedTuple):
     cries: Sequence[Path] = ()
     noises: Sequence[Path] = ()
     rooms: Sequence[Path] = ()
+    music: Sequence[Path] = ()
+    loudspeakers: Sequence[Path] = ()
 
 
 def load_voices(sources: Sources, store: IO[bytes], wanted: Callable[[str], bool]) -> list[Voice]:
@@ -64,6 +66,18 @@ def load_sounds(corpora: Sequence[Path], most: int = 1500) -> list[np.ndarray]:
         starts = (s._replace(end=min(s.end, s.start + _LONGEST_SOUND)) for s in data.segments)
         sounds += [sound for _, sound in read_segments(data.subset(list(starts)[::stride]))]
     return [sound for sound in sounds if sound.any()]
+
+
+def load_music(corpus: Path, most: int = 600) -> list[np.ndarray]:
+    """Return the corpus's music in parts of ten seconds: an even sample, if more than `most`."""
+    data = DataDir.read(corpus)
+    parts = [
+        segment._replace(start=start, end=min(start + _LONGEST_SOUND, segment.end))
+        for segment in data.segments
+        for start in np.arange(segment.start, segment.end - 1, _LONGEST_SOUND).tolist()
+    ]
+    chosen = DataDir(data.recordings, parts[:: 1 + (len(parts) - 1) // most or 1])
+    return [sound for _, sound in read_segments(chosen) if sound.any()]
 
 
 def _speakers(corpus: Path) -> dict[str, tuple[VoiceType | None, int | None]]:

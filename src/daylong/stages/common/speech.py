@@ -25,6 +25,7 @@ from daylong.formats.kaldi.splitting import BLOCK_SECONDS
 from daylong.formats.models.activity import open_activity
 from daylong.formats.models.directory import read_model
 from daylong.formats.models.networks import find_network, open_network
+from daylong.formats.models.syllable_network import find_syllable_network
 from daylong.runner import Jobs, final_path, group_blocks, stage
 from daylong.turns import Span, intersect, parts_inside, subtract
 
@@ -55,8 +56,9 @@ def find_speech(
         segmentation = find_network(
             settings.source, settings.file, settings.sha256, settings.revision
         )
+    syllables = activity and find_syllable_network(activity)
     # Where the network was found does not change the result, and is nobody else's business.
-    _find_speech(data, segmentation, activity, out, replace(settings, source=""), jobs)
+    _find_speech(data, segmentation, activity, syllables, out, replace(settings, source=""), jobs)
 
 
 @stage(2, since="0.2.0", data=0, activity=1)
@@ -64,6 +66,7 @@ def _find_speech(
     data: Path,
     segmentation: Path | None,
     activity: Path | None,
+    syllables: Path | None,
     out: Path,
     settings: SpeechSettings,
     jobs: Jobs,
@@ -80,7 +83,7 @@ def _find_speech(
     else:
         stretches = _stretches(recordings, allowed, given)
         blocks, seconds = group_blocks(stretches, lambda own: own.span[1] - own.span[0])
-        task = partial(_finder, segmentation, activity, settings)
+        task = partial(_finder, segmentation, activity, syllables, settings)
         for part in jobs.map(task, blocks, out, "cues", weights=seconds, suffix=".json", keep=True):
             segments, cues, sounds = json.loads(part.read_bytes())
             result.segments += (Segment(*fields) for fields in segments)
@@ -131,12 +134,18 @@ def _stretches(
 
 
 def _finder(
-    segmentation: Path | None, activity: Path | None, settings: SpeechSettings
+    segmentation: Path | None,
+    activity: Path | None,
+    syllables: Path | None,
+    settings: SpeechSettings,
 ) -> Callable[[list[_Stretch], Path], None]:
     detector = Detector(open_network(segmentation) if segmentation else None, None, settings)
-    if activity:
-        outputs = read_model(activity).outputs
-        detector = detector._replace(activity=open_activity(activity), outputs=outputs)
+    if activity and syllables:
+        detector = detector._replace(
+            activity=open_activity(activity),
+            outputs=read_model(activity).outputs,
+            syllables=open_network(syllables),
+        )
 
     def write(block: list[_Stretch], path: Path) -> None:
         segments: list[Segment] = []
