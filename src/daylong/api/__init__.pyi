@@ -2,6 +2,8 @@ from .diarizing import diarize as diarize
 from .diarizing import diarize_files as diarize_files
 from .diarizing import enrol as enrol
 from .diarizing import to_pyannote as to_pyannote
+from .measuring import estimate as estimate
+from .measuring import measure as measure
 from .scoring import score as score
 from .values import Hints as Hints
 from .values import InputError as InputError
