@@ -20,6 +20,7 @@ SUBCOMMANDS = {
     "name": "make a page on which to name each family's voices by ear",
     "adapt": "teach a model from a lab's own annotations",
     "estimate": "correct the counts with annotated clips, with intervals",
+    "example": "make a small, made-up lab to try the commands on",
 }
 
 
