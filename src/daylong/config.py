@@ -26,7 +26,7 @@ from daylong.algorithms.signal.features import MfccSettings
 from daylong.algorithms.signal.frames import FrameSettings
 from daylong.algorithms.signal.vad import VadSettings
 from daylong.algorithms.simulation.augmentation import AugmentSettings
-from daylong.algorithms.simulation.bank import NetworkSettings
+from daylong.algorithms.simulation.bank import ActivitySettings, NetworkSettings
 from daylong.errors import InputError
 from daylong.formats.models.directory import find_model, read_model
 from daylong.formats.settings import from_table, read_kaldi_options, suggest
@@ -105,7 +105,7 @@ class Config:
     plda: PldaSettings = field(default_factory=PldaSettings)
     pair_scores: PairScoreSettings = field(default_factory=PairScoreSettings)
     ahc: AhcSettings = field(default_factory=AhcSettings)
-    activity: NetworkSettings = field(default_factory=NetworkSettings)
+    activity: ActivitySettings = field(default_factory=ActivitySettings)
     xvector: NetworkSettings = field(default_factory=NetworkSettings)
     syllable_network: SyllableNetworkSettings = field(default_factory=SyllableNetworkSettings)
     embedding: EmbeddingSettings = field(default_factory=EmbeddingSettings)

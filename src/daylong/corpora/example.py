@@ -59,5 +59,7 @@ def _annotate(rng: np.random.Generator, turns: list[Turn], audio: Path, out: Pat
     starts = iter((_CLIP_SECONDS * rng.permutation(_CLIPS - 1)).tolist())  # The last may be a nap.
     for folder, count in _ROUNDS.items():
         clips = sorted((start, start + _CLIP_SECONDS) for start in islice(starts, count))
-        annotation = Annotation(crop(turns, clips), clips, dict.fromkeys(clips, "random"), audio)
+        annotation = Annotation(
+            crop(turns, clips), clips, sampling=dict.fromkeys(clips, "random"), audio=audio
+        )
         write_annotations(out / folder / f"{audio.stem}.eaf", {audio.stem: annotation})
