@@ -130,7 +130,7 @@ def test_a_later_run_does_not_take_an_earlier_name(diarize, workplace, expected,
     assert diarize(first).status == 0
     first.unlink()
     second = workplace("b/day.wav", OTHER, "b_day")
-    assert "use their ids: b_day" in diarize(second).err
+    assert "is for day, which fits none of the recordings (b_day)" in diarize(second).err
     write_rttm(tmp_path / "speech.rttm", {"b_day": expected[OTHER]})
     assert diarize(second).status == 0
     assert found(tmp_path) == {"day": expected[CLIP], "b_day": expected[OTHER]}
@@ -181,6 +181,7 @@ def test_batches_bound_the_work_and_outlive_an_interruption(
     diarize, workplace, batches, expected, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(folder, "_BATCH_SECONDS_A_JOB", 1)
+    monkeypatch.setattr(folder, "_SECONDS_NOT_WORTH_RESUMING", 0)
     for name in "abc":
         workplace(f"in/{name}.wav")
     find_turns = batch.find_turns
@@ -253,7 +254,8 @@ def test_a_childproject_dataset(diarize, workplace, expected, tmp_path):
 def test_a_recording_without_speech_gets_an_empty_rttm(diarize, workplace, tmp_path):
     workplace("a.wav")
     soundfile.write("silent.wav", np.zeros(16000), 16000)
-    outcome = diarize("silent.wav")
+    assert "fits none of the recordings" in diarize("silent.wav").err
+    outcome = diarize("silent.wav", "a.wav")
     assert (outcome.status, "taken to be silent" in outcome.err) == (0, True)
     assert (tmp_path / "out/silent.rttm").read_text() == ""
 

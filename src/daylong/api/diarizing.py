@@ -1,4 +1,4 @@
-"""Diarizing and enrolling."""
+"""Diarizing, enrolling, and withdrawing consent."""
 
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -7,18 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daylong.algorithms.ivector.calibration import AhcSettings
-from daylong.diarize.enrolment import enrol_into
-from daylong.diarize.folder import diarize_into
-from daylong.diarize.inputs import Hints
-from daylong.diarize.results import Outcome
-from daylong.diarize.route import load_system
+from daylong.diarize.batch import diarize_batch
+from daylong.diarize.folder import diarize_into, withdraw_from
+from daylong.diarize.household import Households
+from daylong.diarize.inputs import Hints, find_inputs
+from daylong.diarize.route import System, load_system
 from daylong.errors import InputError
-from daylong.formats.annotations import read_rttm
+from daylong.formats.annotations.writing import output_format
+from daylong.recordings import Catalogue
+from daylong.recordings.record import Outcome
+from daylong.runner import throwaway
 from daylong.runner.jobs import make_jobs
-from daylong.turns import Turn
+from daylong.turns import Turn, in_order
 
 if TYPE_CHECKING:
     from pyannote.core import Annotation
+
+Paths = str | Path | Iterable[str | Path]
 
 
 def diarize(
@@ -29,30 +34,36 @@ def diarize(
     config: str | Path | None = None,
     voices: str | Path | None = None,
     nj: int = 1,
+    electronic: bool = False,
 ) -> list[Turn]:
-    """Return one recording's turns in time order. Raises InputError for a fault in the input."""
+    """Return one recording's turns in time order. Raises InputError for a fault in the input.
+
+    Electronic sound is nobody, and is among the turns only if `electronic` is set.
+    """
     if Path(audio).is_dir():
         raise InputError("is a folder; pass it to diarize_files", audio)
-    with tempfile.TemporaryDirectory() as out:
-        outcomes = diarize_files(
-            [audio], out, hints, model=model, config=config, voices=voices, nj=nj
-        )
-        [(name, outcome)] = outcomes.items()
-        if outcome.error:
-            raise InputError(outcome.error)
-        [rttm] = Path(out).glob("*.rttm")
-        return read_rttm(rttm).get(name, [])
+    hints, catalogue, jobs = hints or Hints(), Catalogue(), make_jobs("local", nj)
+    system = _system(model, config, voices, hints)
+    if not (sources := find_inputs([audio], hints, catalogue).sources):
+        raise InputError("is marked as discarded; leave it out", audio)
+    households = Households(system.voices, sources, catalogue)
+    households.prepare(sources, system, jobs)
+    with tempfile.TemporaryDirectory() as folder, throwaway(work := Path(folder, "work")):
+        [found] = diarize_batch(sources, system, work, jobs, households.samples(sources)).values()
+    if isinstance(found, InputError):
+        raise found
+    return in_order([*found.annotation.turns, *(found.annotation.electronic if electronic else ())])
 
 
 def diarize_files(
-    inputs: Iterable[str | Path],
+    inputs: Paths,
     out: str | Path,
     hints: Hints | None = None,
     *,
     model: str | Path | None = None,
     config: str | Path | None = None,
     voices: str | Path | None = None,
-    formats: Sequence[str] = (),
+    formats: str | Sequence[str] = (),
     nj: int = 1,
     cmd: str = "local",
 ) -> dict[str, Outcome]:
@@ -60,22 +71,30 @@ def diarize_files(
 
     Returns each recording's outcome by its id. A faulty recording fails alone, without raising.
     """
-    paths = [inputs] if isinstance(inputs, str | Path) else inputs
-    system = load_system(model, Path(config) if config else None, Path(voices) if voices else None)
-    if hints and (hints.types or hints.families or hints.one_family):
-        system.require_networks("--types" if hints.types else "sharing labels in a family")
-    if hints and hints.num_speakers:
-        speakers = replace(system.config.speakers, known_count=True)
-        counted = replace(
-            system.config, speakers=speakers, ahc=AhcSettings(threshold="known_count")
-        )
-        system = replace(system, config=counted)
-    jobs = make_jobs(cmd, nj)
-    return diarize_into(Path(out), map(Path, paths), system, hints or Hints(), formats, jobs, nj)
+    hints = hints or Hints()
+    kinds = [output_format(Path(out), k) for k in ([formats] if type(formats) is str else formats)]
+    system, jobs = _system(model, config, voices, hints), make_jobs(cmd, nj)
+    return diarize_into(Path(out), _paths(inputs), system, hints, kinds, jobs, nj)
+
+
+def withdraw(
+    turns: str | Path,
+    exclude: str | Path | None = None,
+    *,
+    lift: str | Path | None = None,
+    recordings: str | Path | None = None,
+    voices: str | Path | None = None,
+) -> list[Path]:
+    """Remove stretches from an output folder, and from all that was made from it.
+
+    Returns the files that people have edited, and must mend themselves.
+    """
+    hints = Hints(exclude=exclude, lift=lift, recordings=recordings)
+    return withdraw_from(Path(turns), hints, _optional(voices))
 
 
 def enrol(
-    inputs: Iterable[str | Path],
+    inputs: Paths,
     annotations: str | Path,
     voices: str | Path,
     hints: Hints | None = None,
@@ -83,9 +102,14 @@ def enrol(
     model: str | Path | None = None,
     config: str | Path | None = None,
 ) -> dict[str, float]:
-    """Add the annotated people to the file `voices`; return each one's seconds of speech in it."""
-    paths = map(Path, [inputs] if isinstance(inputs, str | Path) else inputs)
-    system, jobs = load_system(model, Path(config) if config else None), make_jobs("local", 1)
+    """Add the annotated people to the file `voices`; return each one's seconds of speech in it.
+
+    If the file holds several families, a person is called FAMILY/NAME.
+    """
+    from daylong.diarize.enrolment import enrol_into
+
+    system, jobs = load_system(model, _optional(config)), make_jobs("local", 1)
+    paths = _paths(inputs)
     return enrol_into(Path(voices), paths, Path(annotations), hints or Hints(), system, jobs)
 
 
@@ -95,3 +119,28 @@ def to_pyannote(turns: Iterable[Turn], uri: str | None = None) -> "Annotation":
 
     records = ((Segment(t.start, t.end), track, t.speaker) for track, t in enumerate(turns))
     return Annotation.from_records(records, uri=uri)
+
+
+def _system(
+    model: str | Path | None, config: str | Path | None, voices: str | Path | None, hints: Hints
+) -> System:
+    system = load_system(model, _optional(config), _optional(voices))
+    if system.config.speech.reference and not hints.speech:
+        raise InputError("the settings ask for reference speech regions; give them with --speech")
+    if voices or hints.types:
+        system.require_networks("--voices" if voices else "--types")
+    if hints.families or hints.one_family:
+        system.require_networks("sharing labels in a family")
+    if not hints.num_speakers:
+        return system
+    speakers = replace(system.config.speakers, known_count=True)
+    counted = replace(system.config, speakers=speakers, ahc=AhcSettings(threshold="known_count"))
+    return replace(system, config=counted)
+
+
+def _paths(inputs: Paths) -> list[Path]:
+    return [Path(inputs)] if isinstance(inputs, str | Path) else list(map(Path, inputs))
+
+
+def _optional(path: str | Path | None) -> Path | None:
+    return Path(path) if path else None

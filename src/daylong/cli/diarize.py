@@ -13,6 +13,7 @@ from pathlib import Path
 
 from daylong.api import Hints, diarize_files
 from daylong.cli.annotation_options import add_tier_options, tier_map
+from daylong.cli.lab_options import add_recordings_option
 from daylong.command import add_job_options, positive
 from daylong.formats.annotations.registry import WRITABLE
 
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file("--types", "VTC or LENA output: keep its voice types, and find individuals in them")
     add_tier_options(parser)
     add_file("--voices", "people to recognise and name, from daylong enrol")
-    add_file("--families", "a table with columns recording and family; a family shares labels")
+    add_file("--families", "the same as --recordings, for a table of recording and family")
     parser.add_argument("--one-family", action="store_true", help="all recordings share labels")
     parser.add_argument(
         "--num-speakers", type=positive, metavar="N", help="speakers in each recording, if known"
@@ -54,12 +55,20 @@ def add_audio_options(parser: argparse.ArgumentParser) -> None:
         metavar="AUDIO",
         help="audio files, folders of them, or ChildProject datasets",
     )
-    _add_file(parser, "--exclude", "stretches that are neither processed nor reported")
+    add_consent_options(parser)
     parser.add_argument(
         "--channel", type=_channel, metavar="K", help="channel, from 0 (default: the mean of all)"
     )
-    parser.add_argument("--model", metavar="DIR", help="trained model (default: the packaged one)")
+    parser.add_argument(
+        "--model", metavar="DIR", help="a trained model, or `large` (default: the packaged one)"
+    )
     _add_file(parser, "--config", "TOML settings to use in place of the model's own")
+
+
+def add_consent_options(parser: argparse.ArgumentParser) -> None:
+    add_recordings_option(parser)
+    _add_file(parser, "--exclude", "stretches never to be analysed or shown; they are remembered")
+    _add_file(parser, "--lift", "stretches that are no longer to be excluded")
 
 
 def _add_file(parser: argparse.ArgumentParser, option: str, purpose: str) -> None:
@@ -76,6 +85,8 @@ def run(args: argparse.Namespace) -> int:
         one_family=args.one_family,
         num_speakers=args.num_speakers,
         channel=args.channel,
+        recordings=args.recordings,
+        lift=args.lift,
     )
     outcomes = diarize_files(
         args.inputs,

@@ -1,7 +1,7 @@
 """Learn people's voices from a few annotated turns, so that `diarize --voices` can name them.
 
 Ten seconds of each person speaking alone is a good start. An existing file of voices is added to.
-Keep one file for each family.
+With --recordings, one file serves a whole lab, family by family.
 """
 
 import argparse
@@ -15,10 +15,11 @@ from daylong.cli.diarize import add_audio_options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--annotations",
+        "--names",
         required=True,
         type=Path,
         metavar="FILE",
-        help="named turns: a file or folder in any annotation format",
+        help="named turns in any annotation format, or names saved by `daylong name`",
     )
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="file of voices")
     add_tier_options(parser)
@@ -26,7 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    hints = Hints(exclude=args.exclude, tiers=tier_map(args), channel=args.channel)
+    hints = Hints(
+        exclude=args.exclude,
+        tiers=tier_map(args),
+        channel=args.channel,
+        recordings=args.recordings,
+        lift=args.lift,
+    )
     people = enrol(
         args.inputs, args.annotations, args.out, hints, model=args.model, config=args.config
     )

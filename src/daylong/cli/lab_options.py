@@ -2,8 +2,9 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
-from daylong.cli.annotation_options import add_format_option, add_tier_options
+from daylong.cli.annotation_options import add_format_option, add_tier_options, tier_map
 from daylong.formats.annotations import TierMap
 from daylong.lab.days import Labelled
 from daylong.lab.sources import read_labelled
@@ -24,24 +25,27 @@ def add_lab_options(parser: argparse.ArgumentParser) -> None:
     add("turns", type=Path, help="the output folder of `daylong diarize`, or any annotations")
     add_recordings_option(group)
     add("--audio", type=Path, metavar="PATH", help="the audio, if the turns do not say where it is")
-    add("--uem", type=Path, metavar="FILE", help="use only these stretches")
+    add(
+        "--uem",
+        type=Path,
+        metavar="FILE",
+        help="only these stretches were annotated, or are to be used",
+    )
     add("--exclude", type=Path, metavar="FILE", help="leave these out too, this time only")
     add("--names", type=Path, metavar="PATH", help="the names saved on the pages of `daylong name`")
     add_format_option(parser, "--from", "source_format", "the turns")
     add_tier_options(parser)
 
 
+def lab_inputs(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the options as the API's functions take them."""
+    given = ("recordings", "audio", "uem", "exclude", "names")
+    paths = {name: getattr(args, name) for name in given}
+    return paths | {"format": args.source_format, "tiers": tier_map(args)}
+
+
 def read_recordings(args: argparse.Namespace, tiers: TierMap) -> list[Labelled]:
-    return read_labelled(
-        args.turns,
-        recordings=args.recordings,
-        audio=args.audio,
-        uem=args.uem,
-        exclude=args.exclude,
-        names=args.names,
-        format=args.source_format,
-        tiers=tiers,
-    )
+    return read_labelled(args.turns, **lab_inputs(args) | {"tiers": tiers})
 
 
 def input_files(args: argparse.Namespace) -> list[Path]:

@@ -11,13 +11,15 @@ from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEAKER
 from daylong.formats.annotations import (
     read_annotations,
     read_coverage,
-    read_stretches,
     read_tier_map,
 )
 from daylong.formats.audio.finding import find_audio, name_recordings
 from daylong.formats.kaldi.datadir import DataDir
+from daylong.formats.kaldi.scp import read_pairs
 from daylong.formats.kaldi.side_files import other_cells, read_columns, read_keyed, sampling_kind
 from daylong.formats.text import some, to_id
+from daylong.recordings.exclusions import excluded_in
+from daylong.turns import union
 
 log = logging.getLogger(__name__)
 
@@ -43,12 +45,13 @@ def read_folder(folder: Path) -> Contents:
 def read_directory(directory: Path) -> Contents:
     """Spell the accents in recordings' ids as RTTM and UEM files will, which macOS may not."""
     data = DataDir.read(directory, measure=False)
+    text = read_pairs(directory / "text") if (directory / "text").exists() else {}
     ids = {name: to_id(name) for name in data.recordings}
     recordings = {ids[name]: recording for name, recording in data.recordings.items()}
     if len(recordings) < len(ids):
         raise InputError("two ids differ only in how an accent is encoded; rename one", directory)
     segments = [segment._replace(recording=ids[segment.recording]) for segment in data.segments]
-    return Contents(DataDir(recordings, segments))
+    return Contents(DataDir(recordings, segments, {"text": text} if text else {}))
 
 
 def with_side_files(corpus: Corpus, directory: Path) -> Corpus:
@@ -60,7 +63,9 @@ def with_side_files(corpus: Corpus, directory: Path) -> Corpus:
 def add_side_files(contents: Contents, corpus: Corpus) -> None:
     names = contents.data.recordings
     if corpus.exclude and corpus.exclude.stat().st_size:
-        contents.excluded = read_stretches(corpus.exclude, names)
+        # A pipe has no path, and its length is not known yet.
+        audio = {n: Path(r.audio) if type(r.audio) is str else None for n, r in names.items()}
+        contents.excluded = excluded_in(corpus.exclude, audio, corpus.clips)
     if corpus.annotations:
         _add_annotations(contents, corpus, corpus.annotations)
     if corpus.speakers:
@@ -79,6 +84,10 @@ def _add_annotations(contents: Contents, corpus: Corpus, path: Path) -> None:
         raise InputError(f"{message}; give them the same names", path)
     if unheard := annotations.keys() - names:
         log.warning("%s: left out, as there is no audio: %s", path, some(sorted(unheard)))
+    for name in (name for name in names & annotations.keys() if annotations[name].excluded):
+        contents.excluded[name] = union(
+            [*contents.excluded.get(name, ()), *annotations[name].excluded]
+        )
     contents.stretches = {n: a.stretches for n, a in annotations.items() if a.stretches is not None}
     covered = names & annotations.keys()
     if corpus.uem:

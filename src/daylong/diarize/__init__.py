@@ -1,5 +1,6 @@
 """From audio files to turns with a trained model, through the stages that `steps/` runs.
 
-`sources` finds and names the recordings, `batch` makes a data directory of some, `route` takes
-it through stages 2 to 10, `results` keeps the output folder, and `folder` drives them all.
+`inputs` finds the recordings, `batch` makes a data directory of some, and `route` takes it through
+stages 2 to 10. `results` keeps the output folder, and `folder` drives them all. Names come from
+`enrolment` by way of `household`, and `memory` and `relabelling` keep a family's labels.
 """

@@ -1,70 +1,94 @@
 """Diarize some recordings together, setting aside those that cannot be read."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+import soundfile
 
 from daylong.diarize.inputs import Source
 from daylong.diarize.route import System, find_turns
 from daylong.errors import InputError
 from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, SPEECH_RTTM, TYPES_RTTM
-from daylong.formats.annotations import read_rttm, read_uem, write_rttm, write_uem
+from daylong.formats.annotations import Annotation, Annotations, read_rttm, write_rttm, write_uem
 from daylong.formats.kaldi.datadir import DataDir, Recording
 from daylong.formats.kaldi.splitting import stretch_blocks
-from daylong.formats.models.networks import NetworkError
+from daylong.formats.kaldi.turns import PEOPLE, read_turns
+from daylong.formats.models.voices import Sample, read_voice_file, voices_text
 from daylong.formats.settings import digest
 from daylong.formats.tables import write_csv
 from daylong.runner import Jobs, stage, write_text
-from daylong.runner.jobs import JobError
 from daylong.stages.common.prepare import measure_recordings
 from daylong.turns import Span, Turn, subtract
 
-_FAULTS = "faults.json"
+_FINDINGS = "findings.json"
 _SLACK = 1.0  # seconds by which decoders may disagree on a length
+_CLIP_COLUMNS = ("family", "age_months", "mother", "father", "siblings")
 
 
 class Diarized(NamedTuple):
-    turns: list[Turn]
-    duration: float
+    annotation: Annotation  # the turns and the length
+    signs: dict[str, float]  # of the audio's quality
+    samples: list[Sample]  # of each speaker
 
 
 def diarize_batch(
-    sources: Mapping[str, Source], system: System, work: Path, jobs: Jobs
-) -> dict[str, Diarized | str]:
-    """Return each recording's turns, or a line on why it has none. `work` allows resuming."""
-    data, damage = work / "data", work / f"damage-{digest(sources)}"
-    results: dict[str, Diarized | str] = {**prepare_sources(sources, data, jobs)}
-    if len(results) == len(sources):
-        return results
-    if not _faults(damage):
-        try:
-            turns = read_rttm(find_turns(data, system, work, jobs))
-        except (JobError, NetworkError):
-            raise
-        except InputError:
-            # Damage inside a file shows only when a stage reaches it. Find all of it at once.
-            _find_damage(data, damage, jobs)
-            if not _faults(damage):
-                raise
-        else:
-            recordings = DataDir.read(data).recordings.items()
-            return results | {n: Diarized(turns.get(n, []), r.duration) for n, r in recordings}
-    results |= _faults(damage)
-    rest = {name: source for name, source in sources.items() if name not in results}
-    return results | (diarize_batch(rest, system, work / "rest", jobs) if rest else {})
+    sources: Mapping[str, Source],
+    system: System,
+    work: Path,
+    jobs: Jobs,
+    enrolled: Sequence[Sample] = (),
+    remembered: Sequence[Sample] = (),
+) -> dict[str, Diarized | InputError]:
+    """Return each recording's turns, or why it has none. `work` allows resuming."""
+    data = work / "data"
+    results: dict[str, Diarized | InputError] = {**prepare_sources(sources, data, jobs)}
+    if len(results) < len(sources):
+        voices, earlier = (
+            _voice_file(work / name, samples, system)
+            for name, samples in (("voices.json", enrolled), ("remembered.json", remembered))
+        )
+        rttm = find_turns(data, replace(system, voices=voices, remembered=earlier), work, jobs)
+        found, samples = _read_stage_10(rttm, system)
+        for name, (duration, signs) in _findings(data)["readable"].items():
+            annotation = found.get(name, Annotation())
+            annotation.duration = duration
+            results[name] = Diarized(annotation, signs, samples.get(name, []))
+    return results
 
 
-def prepare_sources(sources: Mapping[str, Source], data: Path, jobs: Jobs) -> dict[str, str]:
-    """Run stage 0, and return a line on each recording that cannot be read."""
+def _voice_file(path: Path, samples: Sequence[Sample], system: System) -> Path | None:
+    if samples:
+        write_text(path, voices_text(samples, system.speaker_network))
+    return path if samples else None
+
+
+def _read_stage_10(rttm: Path, system: System) -> tuple[Annotations, dict[str, list[Sample]]]:
+    if not system.is_neural:
+        return {name: Annotation(turns) for name, turns in read_rttm(rttm).items()}, {}
+    samples = defaultdict(list)
+    for sample in read_voice_file(rttm.with_name(PEOPLE)).samples:
+        samples[sample.recording].append(sample)
+    return read_turns(rttm.parent), samples
+
+
+def prepare_sources(sources: Mapping[str, Source], data: Path, jobs: Jobs) -> dict[str, InputError]:
+    """Run stage 0, which finds every fault of the audio. Return those of each recording."""
 
     @stage(0)
     def prepare(key: str, out: Path) -> None:
         _write_data(sources, out, jobs)
 
     prepare(digest(sources), data)  # A day's speech regions are too many for a stage's record.
-    return _faults(data)
+    return {name: InputError(line) for name, line in _findings(data)["faults"].items()}
+
+
+def _findings(data: Path) -> dict[str, dict]:
+    return json.loads((data / _FINDINGS).read_bytes())
 
 
 def _write_data(sources: Mapping[str, Source], out: Path, jobs: Jobs) -> None:
@@ -73,41 +97,64 @@ def _write_data(sources: Mapping[str, Source], out: Path, jobs: Jobs) -> None:
         name: Recording(source.audio, channel=source.channel, num_speakers=source.num_speakers)
         for name, source in sources.items()
     }
-    recordings, faults = measure_recordings(
-        listed, out, jobs, {name: source.excluded for name, source in sources.items()}
-    )
-    for name, recording in list(recordings.items()):
+    excluded = {name: source.excluded for name, source in sources.items() if source.excluded}
+    opened, signs, faults = measure_recordings(listed, out, jobs, excluded, with_signs=True)
+    faults |= _find_damage(opened, excluded, out, jobs)
+    for name, recording in opened.items():
         given = sources[name].speech or sources[name].types or ()
         if (last := max((span[0] for span in given), default=0)) > recording.duration + _SLACK:
-            faults[name] = (
-                f"{sources[name].audio}: lasts {recording.duration:.1f} s, but its given speech"
-                f" goes on at {last:.1f} s; check that the times are its own, in seconds"
+            faults[name] = InputError(
+                f"lasts {recording.duration:.1f} s, but its given speech goes on at {last:.1f} s; "
+                "check that the times are its own, in seconds",
+                sources[name].audio,
             )
-            del recordings[name]
-    write_text(out / _FAULTS, json.dumps(faults))
+    recordings = {name: own for name, own in opened.items() if name not in faults}
+    findings = {
+        "readable": {name: (own.duration, signs[name]) for name, own in recordings.items()},
+        "faults": {name: str(fault) for name, fault in faults.items()},
+    }
+    write_text(out / _FINDINGS, json.dumps(findings))
     DataDir(recordings).write(out)
-    readable = [(name, sources[name]) for name in recordings]
-    if excluded := {name: source.excluded for name, source in readable if source.excluded}:
+    _write_side_files({name: sources[name] for name in recordings}, out)
+
+
+def _write_side_files(sources: Mapping[str, Source], out: Path) -> None:
+    if excluded := {name: own.excluded for name, own in sources.items() if own.excluded}:
         write_uem(out / EXCLUDE_UEM, excluded)
-    if speech := {name: source.speech for name, source in readable if source.speech is not None}:
+    if speech := {name: own.speech for name, own in sources.items() if own.speech is not None}:
         turns = {name: [Turn(*span, "speech") for span in speech[name]] for name in speech}
         write_rttm(out / SPEECH_RTTM, turns)
-    if types := {name: source.types for name, source in readable if source.types is not None}:
+    if types := {name: own.types for name, own in sources.items() if own.types is not None}:
         write_rttm(out / TYPES_RTTM, types)
-    if families := [(name, source.family) for name, source in readable if source.family]:
-        write_csv(out / CLIPS_CSV, ["recording", "family"], families)
+    cells = {name: [getattr(own, c) for c in _CLIP_COLUMNS] for name, own in sources.items()}
+    if rows := [
+        [name, *(int(cell) if isinstance(cell, bool) else cell for cell in own)]
+        for name, own in cells.items()
+        if any(cell is not None for cell in own)
+    ]:
+        write_csv(out / CLIPS_CSV, ["recording", *_CLIP_COLUMNS], rows)
 
 
-@stage(0)
-def _find_damage(data: Path, out: Path, jobs: Jobs) -> None:
-    """Decode all that is not excluded, and list the recordings in which that fails."""
-    excluded = read_uem(data / EXCLUDE_UEM) if (data / EXCLUDE_UEM).exists() else {}
-    blocks, seconds = stretch_blocks(DataDir.read(data))
+def _find_damage(
+    recordings: Mapping[str, Recording], excluded: Mapping[str, list[Span]], out: Path, jobs: Jobs
+) -> dict[str, InputError]:
+    """Decode the files in which damage would otherwise show only when a later stage reached it."""
+    suspects = {name: own for name, own in recordings.items() if _may_hide_damage(str(own.audio))}
+    blocks, seconds = stretch_blocks(DataDir(suspects))
     parts = jobs.map(partial(_decoder, excluded), blocks, out, "check", weights=seconds)
-    faults: dict[str, str] = {}
+    lines: dict[str, str] = {}
     for part in reversed(parts):  # so that each recording's first fault stands
-        faults |= json.loads(part.read_bytes())
-    write_text(out / _FAULTS, json.dumps(faults))
+        lines |= json.loads(part.read_bytes())
+    return {name: InputError(line) for name, line in lines.items()}
+
+
+def _may_hide_damage(audio: str) -> bool:
+    """Any bytes are valid integer samples, and what has no random access is decoded on opening."""
+    try:
+        info = soundfile.info(audio)
+    except (soundfile.LibsndfileError, UnicodeError):
+        return False
+    return info.format in ("FLAC", "OGG") or info.subtype in ("FLOAT", "DOUBLE")
 
 
 def _decoder(excluded: Mapping[str, list[Span]]) -> Callable[[DataDir, Path], None]:
@@ -123,8 +170,3 @@ def _decoder(excluded: Mapping[str, list[Span]]) -> Callable[[DataDir, Path], No
         path.write_text(json.dumps(faults))
 
     return decode
-
-
-def _faults(directory: Path) -> dict[str, str]:
-    path = directory / _FAULTS
-    return json.loads(path.read_bytes()) if path.exists() else {}

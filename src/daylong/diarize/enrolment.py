@@ -1,96 +1,106 @@
-"""Learn named people's voices from a few annotated turns."""
+"""Learn named people's voices from a few annotated turns, family by family."""
 
 import logging
-import tempfile
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from daylong.diarize.batch import prepare_sources
-from daylong.diarize.inputs import Hints, describe_sources, list_audio, name_audio
-from daylong.diarize.route import System, find_vectors
+from daylong.diarize.household import assign_families
+from daylong.diarize.inputs import Hints, Source, find_inputs, note_annotations
+from daylong.diarize.listening import migrated, sample_turns
+from daylong.diarize.route import System
 from daylong.errors import InputError
-from daylong.formats.annotations import read_annotations
-from daylong.formats.kaldi.datadir import DataDir, Segment
-from daylong.formats.kaldi.pieces import NETWORK, load_pieces, read_pieces
-from daylong.formats.models.voices import Sample, read_samples, voices_text
+from daylong.formats.annotations import Annotations, read_annotations
+from daylong.formats.models.voices import Sample
 from daylong.formats.text import some
-from daylong.runner import Jobs, write_text
-from daylong.turns import Turn, parts_inside, solo_turns, union
-
-_GAP = 0.002  # seconds cut from a turn's end, so that its region stays apart from the next
-_SHORTEST_PIECE = 0.2
+from daylong.lab import names
+from daylong.recordings import Catalogue, register, resolver
+from daylong.recordings.derived import VOICES
+from daylong.recordings.enrolled import Enrolled, touches
+from daylong.runner import Jobs
+from daylong.turns import union
 
 log = logging.getLogger(__name__)
 
 
 def enrol_into(
-    out: Path,
-    inputs: Iterable[Path],
-    annotations: Path,
-    hints: Hints,
-    system: System,
-    jobs: Jobs,
+    out: Path, inputs: Sequence[Path], annotations: Path, hints: Hints, system: System, jobs: Jobs
 ) -> dict[str, float]:
-    """Add the annotated people to the file of voices; return each one's seconds of speech in it."""
+    """Add the annotated people to the file of voices; return each one's seconds of speech in it.
+
+    If it holds several families, a person is called FAMILY/NAME.
+    """
     system.require_networks("daylong enrol")
-    families = list_audio(inputs)
-    sources = describe_sources(name_audio(families, {}), families, hints)
-    found = read_annotations(annotations, tiers=hints.tiers, recordings=sources)
-    if unheard := sorted(found.keys() - sources.keys()):
-        log.warning("%s: no audio was given for %s", annotations, some(unheard))
-    solo = {name: solo_turns(found[name].turns) for name in sorted(found.keys() & sources.keys())}
-    if not any(solo.values()):
+    voices = Enrolled.read(out) if out.exists() else Enrolled(out, system.speaker_network)
+    is_by_ear = annotations.exists() and names.is_names(annotations)
+    folders = [*inputs, annotations, *(names.turns_of(annotations) if is_by_ear else ())]
+    sources = find_inputs(inputs, hints, voices.catalogue, folders=folders).sources
+    if voices.withdraw() or (out.exists() and hints.exclude):
+        voices.write()  # A withdrawal counts even if the rest fails.
+    if is_by_ear:
+        found = _named_by_ear(annotations, sources, voices.catalogue)
+    else:
+        resolve = resolver(voices.catalogue.recordings)
+        found = read_annotations(annotations, None, hints.tiers, sources, resolve)
+        if unheard := sorted(found.keys() - sources.keys()):
+            log.warning("%s: no audio was given for %s", annotations, some(unheard))
+    note_annotations(found, voices.catalogue)
+    turns = {name: found[name].turns for name in sorted(found.keys() & sources.keys())}
+    if not any(turns.values()):
         raise InputError("has no turn in these recordings; check their names", annotations)
-    sources = {
-        name: replace(
-            sources[name],
-            speech=[(t.start, t.end - _GAP) for t in turns if t.duration >= _SHORTEST_PIECE],
-        )
-        for name, turns in solo.items()
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        data = Path(folder, "data")
-        for fault in prepare_sources(sources, data, jobs).values():
-            raise InputError(fault)
-        vectors = find_vectors(data, system, Path(folder), jobs)
-        network, pieces = (vectors / NETWORK).read_text(), read_pieces(vectors)
-        samples = [
-            sample
-            for name, segments in pieces.by_recording().items()
-            for sample in _samples(pieces, segments, solo[name], sources[name].audio)
-        ]
-    if not samples:
+    for name in turns:
+        sources[name].excluded = voices.catalogue.recordings[name].excluded
+        turns[name] = [*turns[name], *found[name].electronic] if is_by_ear else turns[name]
+    if not (samples := sample_turns(sources, turns, system, jobs)):
         raise InputError("nobody speaks alone within the audio; annotate more", annotations)
-    people = {turn.speaker for name in solo for turn in found[name].turns}
-    if silent := sorted(people - {sample.name for sample in samples}):
+    annotated = {_person(sources[n].family, turn.speaker) for n in turns for turn in turns[n]}
+    if silent := sorted(annotated - {_person(own.family, own.name) for own in samples}):
         log.warning("not enrolled, as they never speak alone for long enough: %s", some(silent))
-    # A stretch that is enrolled again, as after a correction, or excluded loses its old samples.
-    redone = {own.audio: union([*found[n].turns, *own.excluded]) for n, own in sources.items()}
-    earlier = read_samples(out, network) if out.exists() else []
-    kept = (s for s in earlier if not any(parts_inside((s.start, s.end), redone.get(s.audio, []))))
-    samples = [*kept, *samples]
-    write_text(out, voices_text(samples, network))
+    # A stretch that is enrolled again, as after a correction, loses its old samples.
+    redone = {name: union(own) for name, own in turns.items()}
+    kept = [own for own in voices.samples if not touches(own, redone.get(own.recording, []))]
+    kept = assign_families(kept, voices.catalogue.recordings)
+    voices.samples, voices.network = migrated(voices, kept, system, jobs), system.speaker_network
+    voices.samples += samples
+    _warn_of_pooling(voices.samples)
+    voices.withdraw()
+    voices.write()
+    for folder in folders:
+        register(folder, {out: ()}, VOICES)
+    return _seconds(voices.samples)
+
+
+def _named_by_ear(path: Path, sources: Mapping[str, Source], catalogue: Catalogue) -> Annotations:
+    """Return the voices that were named, and give their recordings the families of their pages."""
+    resolve, families = resolver(catalogue.recordings), names.families_of(path)
+    found = {}
+    for reference, annotation in names.names_as_annotations(path).items():
+        found[name := resolve(reference, annotation)] = annotation
+        if name in sources:
+            sources[name].family = sources[name].family or families.get(reference)
+    return found
+
+
+def _warn_of_pooling(samples: Collection[Sample]) -> None:
+    recordings = defaultdict(set)
+    for sample in (sample for sample in samples if not sample.family):
+        recordings[sample.name].add(sample.recording)
+    if pooled := sorted(name for name, own in recordings.items() if len(own) > 1):
+        log.warning(
+            "%s is taken to be one person in %s; for several families, enrol with --recordings",
+            pooled[0],
+            some(sorted(recordings[pooled[0]]), 4),
+        )
+
+
+def _person(family: str | None, name: str) -> str:
+    return f"{family}/{name}" if family else name
+
+
+def _seconds(samples: Collection[Sample]) -> dict[str, float]:
+    has_several = len({sample.family for sample in samples}) > 1
     seconds: dict[str, float] = defaultdict(float)
     for sample in samples:
-        seconds[sample.name] += sample.end - sample.start
+        person = _person(sample.family, sample.name) if has_several else sample.name
+        seconds[person] += sample.end - sample.start
     return dict(sorted(seconds.items()))
-
-
-def _samples(
-    pieces: DataDir, segments: list[Segment], turns: list[Turn], audio: str
-) -> Iterator[Sample]:
-    segments = [segment for segment in segments if segment.duration >= _SHORTEST_PIECE]
-    if not segments:
-        return
-    heard = load_pieces(pieces, segments)
-    shares, vectors = (
-        rows.astype(float).round(4).tolist() for rows in (heard.type_shares, heard.vectors)
-    )
-    for segment, *values in zip(segments, shares, vectors, strict=True):
-        turn = turns[bisect_right(turns, segment.start + _GAP, key=lambda turn: turn.start) - 1]
-        yield Sample(
-            turn.speaker, turn.voice_type, segment.start, segment.end, *values, audio=audio
-        )

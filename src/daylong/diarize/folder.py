@@ -3,23 +3,31 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-from daylong.diarize.batch import diarize_batch
-from daylong.diarize.inputs import Hints, Source, describe_sources, list_audio, name_audio
-from daylong.diarize.results import Outcome, Results
+from daylong.diarize.batch import Diarized, diarize_batch
+from daylong.diarize.household import Households
+from daylong.diarize.inputs import Hints, Source, find_inputs
+from daylong.diarize.labels import FamilyLabels
+from daylong.diarize.results import WORK, Results
 from daylong.diarize.route import System
 from daylong.errors import InputError
-from daylong.formats.outputs import check_outputs
 from daylong.formats.settings import digest
-from daylong.runner import Jobs, group_blocks
+from daylong.formats.text import some
+from daylong.recordings import register
+from daylong.recordings.derived import VOICES
+from daylong.recordings.enrolled import Enrolled
+from daylong.recordings.record import RECORD, Outcome
+from daylong.runner import Jobs, group_blocks, throwaway
 from daylong.runner.files import remove
 from daylong.runner.updating import locked
 from daylong.turns import subtract
 
-WORK = ".daylong-work"
 # A batch holds about a day of audio for each job, which bounds the work files.
 _BATCH_SECONDS_A_JOB = 15 * 3600
+_SECONDS_NOT_WORTH_RESUMING = 600
 _BYTES_A_SECOND = {".wav": 32_000, ".flac": 16_000}
 _COMPRESSED_BYTES_A_SECOND = 4_000
 
@@ -36,24 +44,117 @@ def diarize_into(
     nj: int,
 ) -> dict[str, Outcome]:
     """Write each recording's files, unless they are up to date, and return its outcome."""
-    if system.config.speech.reference and not hints.speech:
-        raise InputError("the settings ask for reference speech regions; give them with --speech")
-    families = list_audio(inputs)
     with locked(out):
         results = Results(out, formats, hints.files)
-        paths = name_audio(families, results.taken_names(families))
-        sources = describe_sources(paths, families, hints)
-        groups = _groups(sources, system)
-        _plan(groups, sources, system, results, hints)
-        results.save()
-        batches = _batches(groups, sources, nj)
+        sources = _take_in(results, inputs, hints, system.voices)
+        try:
+            results.catch_up()
+            run = _Run(sources, system, results, jobs)
+            run.plan()
+        finally:
+            results.save()
+        batches = _batches(run.groups, sources, nj)
         for number, batch in enumerate(batches, 1):
-            todo = {n: sources[n] for n in batch if results.outcomes[n].status == "pending"}
-            if todo:
+            if todo := [name for name in batch if name in run.planned]:
                 log.info("Batch %d of %d: %d to diarize", number, len(batches), len(todo))
-                _run_batch(todo, system, out / WORK / str(number), results, jobs)
+                run.diarize(todo, out / WORK / str(number))
+                results.save()
         remove(out / WORK)
     return {name: results.outcomes[name] for name in sources}
+
+
+def withdraw_from(out: Path, hints: Hints, voices: Path | None = None) -> list[Path]:
+    """Apply exclusions to an output folder, with no audio. Return what people must mend."""
+    if not (out / RECORD).is_file():
+        raise InputError(f"has no {RECORD}; name an output folder of `daylong diarize`", out)
+    with locked(out):
+        results = Results(out)
+        _take_in(results, (), hints, voices)
+        try:
+            return results.catch_up()
+        finally:
+            results.save()
+
+
+def _take_in(
+    results: Results, inputs: Iterable[Path], hints: Hints, voices: Path | None
+) -> dict[str, Source]:
+    record = results.record
+    sources, record.tables = find_inputs(inputs, hints, results.catalogue, record.tables)
+    if voices:
+        Enrolled.read(voices)  # Only a file of voices is listed as one.
+        record.write()
+        register(results.folder, {voices: ()}, VOICES)
+    return sources
+
+
+class _Run:
+    """One command's recordings on their way into an output folder."""
+
+    def __init__(
+        self, sources: Mapping[str, Source], system: System, results: Results, jobs: Jobs
+    ) -> None:
+        self._sources, self._system, self._results, self._jobs = sources, system, results, jobs
+        self._households = Households(system.voices, sources, results.catalogue)
+        self.groups = _groups(sources, system)
+        self.planned: dict[str, Outcome] = {}  # what each will be, once it is done
+
+    def plan(self) -> None:
+        """Mark what is to be done as pending, or as failed if its files may not be replaced."""
+        results, provenance = self._results, self._system.provenance()
+        results.record.systems[system_key := digest(provenance)] = provenance
+        common = digest(provenance | {"voices": None})
+        if self._system.pools_recordings:
+            common = digest([common, self._sources])
+        absent = []
+        for name, source in self._sources.items():
+            source.excluded = results.catalogue.recordings[name].excluded
+            voices = self._households.key(name)
+            options = replace(source, audio="", stamp="", content="", excluded=[])
+            wanted = Outcome(source.audio, system_key, digest([common, options, voices]))
+            wanted.family, wanted.voices = source.family, voices
+            outcome = results.outcomes.setdefault(name, replace(wanted, key=""))
+            outcome.error = None
+            is_lifted = subtract(outcome.excluded, source.excluded)
+            if outcome.key == wanted.key and results.has_turns(name) and not is_lifted:
+                outcome.status = "ok"
+                results.add_missing_formats(name)
+                absent += [] if source.stamp and Path(source.audio).exists() else [name]
+            else:
+                self._schedule(name, wanted)
+        if absent:
+            log.warning("The audio is missing, but the turns are kept, for %s", some(absent))
+        self._households.prepare(self.planned, self._system, self._jobs)
+
+    def _schedule(self, name: str, wanted: Outcome) -> None:
+        try:
+            if Path(wanted.audio).is_dir():
+                raise InputError("holds no audio files; check the path", wanted.audio)
+            self._results.check(name)
+        except InputError as error:
+            self._results.fail(name, error)
+        else:
+            self.planned[name], self._results.outcomes[name].status = wanted, "pending"
+
+    def diarize(self, names: list[str], work: Path) -> None:
+        sources = {name: self._sources[name] for name in names}
+        labels = FamilyLabels({n: self.planned[n] for n in names}, self._results)
+        enrolled = self._households.samples(names)
+        remembered = labels.remembered(sources, self._system, self._jobs)
+        is_short = sum(map(_guess_seconds, sources.values())) < _SECONDS_NOT_WORTH_RESUMING
+        with throwaway(work) if is_short else nullcontext():
+            found = diarize_batch(sources, self._system, work, self._jobs, enrolled, remembered)
+        diarized = {name: own for name, own in found.items() if isinstance(own, Diarized)}
+        found |= labels.kept(diarized, {sample.name for sample in enrolled})
+        for name, result in found.items():
+            if isinstance(result, InputError):
+                self._results.fail(name, result)
+                continue
+            try:
+                self._results.write(name, result, self.planned[name])
+            except InputError as error:  # Someone has edited its files meanwhile.
+                self._results.fail(name, error)
+        remove(work)
 
 
 def _groups(sources: Mapping[str, Source], system: System) -> list[list[str]]:
@@ -66,63 +167,16 @@ def _groups(sources: Mapping[str, Source], system: System) -> list[list[str]]:
     return list(groups.values())
 
 
-def _plan(
-    groups: list[list[str]],
-    sources: Mapping[str, Source],
-    system: System,
-    results: Results,
-    hints: Hints,
-) -> None:
-    """Mark what is to be done as pending, or as failed if its files may not be replaced."""
-    provenance = system.provenance()
-    system_key = digest(provenance)
-    results.systems[system_key] = provenance
-    for group in groups:
-        key = digest([system_key, {name: sources[name] for name in group}])
-        finished = all(results.has(name, key) for name in group)
-        for name in group:
-            own = sources[name]
-            if finished:
-                results.add_missing_formats(name)
-                continue
-            earlier = results.outcomes.get(name)
-            if earlier and subtract(own.excluded, earlier.excluded):
-                results.discard(name)  # What is withdrawn goes at once, even if the rerun fails.
-            outcome = Outcome(own.audio, own.stamp, system_key, key, family=own.family)
-            outcome.excluded = tuple(own.excluded)
-            results.outcomes[name] = outcome
-            try:
-                if Path(own.audio).is_dir():
-                    raise InputError("holds no audio files; check the path", own.audio)
-                check_outputs(results.files(name), hints.files)
-            except InputError as error:
-                outcome.fail(str(error))
-
-
 def _batches(groups: list[list[str]], sources: Mapping[str, Source], nj: int) -> list[list[str]]:
     """Cut finished and unfinished groups alike, so that a rerun finds each batch's work again."""
 
     def seconds(group: list[str]) -> float:
-        return sum(_guess_seconds(Path(sources[name].audio)) for name in group)
+        return sum(_guess_seconds(sources[name]) for name in group)
 
     batches, _ = group_blocks(groups, seconds, nj * _BATCH_SECONDS_A_JOB)
     return [[name for group in batch for name in group] for batch in batches]
 
 
-def _guess_seconds(audio: Path) -> float:
-    rate = _BYTES_A_SECOND.get(audio.suffix.lower(), _COMPRESSED_BYTES_A_SECOND)
-    return audio.stat().st_size / rate if audio.is_file() else 0.0
-
-
-def _run_batch(
-    sources: Mapping[str, Source], system: System, work: Path, results: Results, jobs: Jobs
-) -> None:
-    for name, found in diarize_batch(sources, system, work, jobs).items():
-        try:
-            if isinstance(found, str):
-                raise InputError(found)
-            results.write(name, *found)
-        except InputError as error:
-            results.outcomes[name].fail(str(error))
-    results.save()
-    remove(work)
+def _guess_seconds(source: Source) -> float:
+    rate = _BYTES_A_SECOND.get(Path(source.audio).suffix.lower(), _COMPRESSED_BYTES_A_SECOND)
+    return int(source.stamp.partition(" ")[0] or 0) / rate

@@ -1,26 +1,26 @@
 """The recordings that a user named, and what their other files say about each."""
 
 import logging
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from daylong.errors import InputError
-from daylong.formats.annotations import (
-    TierMap,
-    childproject,
-    read_annotations,
-    read_speech,
-    read_stretches,
-)
-from daylong.formats.audio.finding import find_audio, name_recordings
-from daylong.formats.kaldi.side_files import read_keyed
-from daylong.formats.text import plain_name, some, to_id
-from daylong.runner.fingerprints import stamp
+from daylong.formats import childproject
+from daylong.formats.annotations import Annotations, TierMap, read_annotations, read_speech
+from daylong.formats.audio.finding import absolute, find_audio
+from daylong.formats.text import some
+from daylong.recordings import Catalogue, Recording, resolver
+from daylong.recordings.describing import remembered_entries
+from daylong.recordings.exclusions import check_inside, exclude_from, lift_from
+from daylong.recordings.record import RECORD, output_folder, read_with_list
+from daylong.recordings.table import dataset_of_table, read_entries
 from daylong.turns import Span, Turn
 
 log = logging.getLogger(__name__)
+
+ONE_FAMILY = "family"
 
 
 @dataclass
@@ -29,9 +29,14 @@ class Source:
 
     audio: str
     stamp: str  # the file's size and date
+    content: str = ""
     channel: int | None = None
     num_speakers: int | None = None
-    family: str | None = None
+    family: str | None = None  # with which it shares its labels
+    age_months: float | None = None
+    mother: bool | None = None
+    father: bool | None = None
+    siblings: int | None = None
     speech: list[Span] | None = None  # None: to be detected
     excluded: list[Span] = field(default_factory=list)
     types: list[Turn] | None = None  # another system's voice types
@@ -41,109 +46,155 @@ class Source:
 class Hints:
     """What the user knows about the recordings. Files may be in any annotation format."""
 
-    speech: Path | None = None  # where anybody speaks
-    exclude: Path | None = None  # stretches never to be processed
-    types: Path | None = None  # voice types to keep, from VTC or LENA
+    speech: str | Path | None = None  # where anybody speaks
+    exclude: str | Path | None = None  # stretches never to be processed
+    types: str | Path | None = None  # voice types to keep, from VTC or LENA
     tiers: TierMap | None = None  # for `speech` and `types`
-    families: Path | None = None  # a table with the columns recording and family
+    families: str | Path | None = None  # a table with the columns recording and family
     one_family: bool = False
     num_speakers: int | None = None
     channel: int | None = None  # from 0; None takes the mean of all
+    recordings: str | Path | None = None  # the lab's table, or a ChildProject dataset
+    lift: str | Path | None = None  # stretches that are no longer to be excluded
+
+    @property
+    def table(self) -> Path | None:
+        if self.recordings and self.families:
+            raise InputError("--recordings gives the families too; leave --families out")
+        given = self.recordings or self.families
+        return absolute(dataset_of_table(Path(given))) if given else None
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.speech, self.exclude, self.types, self.families) if path]
+        given = self.speech, self.exclude, self.types, self.table, self.lift
+        return [Path(path) for path in given if path]
 
 
-def list_audio(inputs: Iterable[Path]) -> dict[Path, str | None]:
-    """Return the audio in files, folders and ChildProject datasets, with its family if known.
-
-    A path that holds no audio is kept, so that it is reported with the other faulty inputs.
-    """
-    families: dict[Path, str | None] = {}
-    for given in inputs:
-        path = Path(os.path.abspath(given))  # noqa: PTH100 (a link keeps its own name)
-        if childproject.is_dataset(path):
-            families |= {row.audio: row.child for row in childproject.read_recordings(path)}
-        else:
-            for audio in (find_audio(path) if path.is_dir() else []) or [path]:
-                families.setdefault(audio, None)
-    return families
+class Found(NamedTuple):
+    sources: dict[str, Source]  # by id, without those that are discarded
+    tables: list[Path]  # that were read
 
 
-def name_audio(paths: Iterable[Path], taken: Mapping[str, Path]) -> dict[str, Path]:
-    """Give each file an id. Those in `taken`, from earlier runs, keep theirs against newcomers."""
-    paths = set(paths)
-    named = {name: path for name, path in taken.items() if path in paths}
-    new = paths - set(named.values())
-    used = {name.casefold() for name in taken}
-    for name, path in name_recordings([*paths, *taken.values()]).items():
-        if path in new:
-            while name.casefold() in used:
-                name += "_"
-            used.add(name.casefold())
-            named[name] = path
-    return dict(sorted(named.items()))
-
-
-def describe_sources(
-    paths: Mapping[str, Path], families: Mapping[Path, str | None], hints: Hints
+def find_sources(
+    inputs: Iterable[str | Path], hints: Hints, folders: Iterable[str | Path] = ()
 ) -> dict[str, Source]:
-    """Return each recording with its share of the hints."""
-    sources = {
-        name: Source(str(path), stamp(path), hints.channel, hints.num_speakers, families.get(path))
-        for name, path in paths.items()
-    }
-    # Files are also matched to the base names that recordings share, to catch such a mistake.
-    names = {*paths, *(to_id(path.stem) for path in paths.values())}
+    """Return the recordings. What the output folders among `folders` exclude stays excluded."""
+    return find_inputs(inputs, hints, Catalogue(), folders=folders).sources
+
+
+def find_inputs(
+    inputs: Iterable[str | Path],
+    hints: Hints,
+    catalogue: Catalogue,
+    remembered: Sequence[Path] = (),
+    folders: Iterable[str | Path] = (),
+) -> Found:
+    """Add the inputs, the lab's table and the exclusions to the catalogue. No audio is analysed."""
+    paths = list(dict.fromkeys(map(absolute, inputs)))
+    for folder in dict.fromkeys(filter(None, (output_folder(Path(path)) for path in folders))):
+        record = read_with_list(folder)
+        catalogue.include(record.catalogue.recordings.values())
+        remembered = [*remembered, *record.tables]
+    given, tables = _add_to(catalogue, paths, hints.table, remembered)
+    sources = {own.name: _source(own, hints) for own in sorted(given, key=lambda own: own.name)}
+    _add_speech(sources, hints, catalogue)
+    if hints.lift:
+        lift_from(Path(hints.lift), catalogue, given)
     if hints.exclude:
-        excluded = read_stretches(hints.exclude, names)
-        _refuse_shared_names(hints.exclude, excluded, paths)
-        for name in excluded:
-            sources[name].excluded = excluded[name]
+        exclude_from(Path(hints.exclude), catalogue, given)
+    for own in given:
+        if own.excluded and not own.duration:
+            check_inside(own)
+        sources[own.name].excluded = own.excluded
+    return Found(sources, tables)
+
+
+def _add_to(
+    catalogue: Catalogue, paths: list[Path], table: Path | None, remembered: Sequence[Path]
+) -> tuple[list[Recording], list[Path]]:
+    """Return the recordings in files, folders and datasets, and the tables that describe them."""
+    places = dict.fromkeys(p for path in paths for p in (path, *path.parents))
+    datasets = [place for place in places if _is_dataset_of(place, paths)]
+    listed = {dataset: read_entries(dataset) for dataset in datasets}
+    audio: list[Path] = []
+    for path in paths:
+        if path in listed:
+            audio += (entry.audio for entry in listed[path])
+        else:
+            audio += (_audio_in(path) if path.is_dir() else []) or [path]
+    if table:
+        tables, entries = [table], listed.get(table) or read_entries(table)
+    else:
+        # A dataset that is given now stands for any earlier copy of it.
+        earlier = [t for t in remembered if not (datasets and childproject.is_dataset(t))]
+        tables = list(dict.fromkeys([*datasets, *earlier]))
+        entries = [entry for dataset in datasets for entry in listed[dataset]]
+        entries += remembered_entries(table for table in tables if table not in listed)
+    given = list(dict.fromkeys(catalogue.add(dict.fromkeys(audio), entries).values()))
+    if unlisted := sorted(own.name for own in given if own.stamp and not own.facts.reference):
+        if table:
+            raise InputError(f"has no row for {some(unlisted)}; add one for each", table)
+        if tables:
+            log.warning("%s: has no row, and so no family, for %s", tables[0], some(unlisted))
+    if discarded := [own.name for own in given if own.facts.discarded]:
+        log.info("Marked as discarded, and left out: %s", some(discarded))
+    return [own for own in given if not own.facts.discarded], tables
+
+
+def _is_dataset_of(place: Path, paths: list[Path]) -> bool:
+    return childproject.is_dataset(place) and any(
+        path == place or path.is_relative_to(place / "recordings") for path in paths
+    )
+
+
+def _audio_in(folder: Path) -> list[Path]:
+    """Return a folder's audio. An output folder that has none stands for its recordings."""
+    if (audio := find_audio(folder)) or not (folder / RECORD).is_file():
+        return audio
+    return [Path(own.audio) for own in read_with_list(folder).outcomes.values()]
+
+
+def _source(own: Recording, hints: Hints) -> Source:
+    facts = own.facts
+    return Source(
+        *(str(own.audio), own.stamp, own.content, hints.channel, hints.num_speakers),
+        ONE_FAMILY if hints.one_family else facts.family or None,
+        *(facts.age_months, facts.mother, facts.father, facts.siblings),
+    )
+
+
+def _add_speech(sources: Mapping[str, Source], hints: Hints, catalogue: Catalogue) -> None:
     if hints.speech and hints.types:
         raise InputError("--types says where the speech is too; leave --speech out")
     if hints.speech:
-        speech = read_speech(hints.speech, names, tiers=hints.tiers)
-        _check_coverage(hints.speech, speech, paths)
+        path = Path(hints.speech)
+        speech = read_speech(path, sources, None, hints.tiers, resolver(catalogue.recordings))
+        _check_coverage(path, speech, sources)
         for name, source in sources.items():
             source.speech = speech.get(name, [])
     if hints.types:
-        typed = read_annotations(hints.types, tiers=hints.tiers, recordings=names)
-        _check_coverage(hints.types, typed, paths)
+        path = Path(hints.types)
+        typed = read_annotations(path, None, hints.tiers, sources, resolver(catalogue.recordings))
+        _check_coverage(path, typed, sources)
         turns = (turn for annotation in typed.values() for turn in annotation.turns)
         if untyped := sorted({turn.speaker for turn in turns if not turn.voice_type}):
             remedy = "give each one with --tier, as in --tier Anna=FEM"
-            raise InputError(f"has no voice type for {some(untyped)}; {remedy}", hints.types)
+            raise InputError(f"has no voice type for {some(untyped)}; {remedy}", path)
+        note_annotations(typed, catalogue)
         for name, source in sources.items():
             source.types = typed[name].turns if name in typed else []
-    _add_families(sources, hints)
-    return sources
 
 
-def _add_families(sources: Mapping[str, Source], hints: Hints) -> None:
-    if hints.families:
-        rows = read_keyed(hints.families, "recording")
-        if missing := sorted(sources.keys() - rows.keys()):
-            raise InputError(f"has no row for {some(missing)}; add one for each", hints.families)
-        for name, source in sources.items():
-            source.family = plain_name(rows[name].text("family"))
-    elif hints.one_family:
-        for source in sources.values():
-            source.family = "family"
+def note_annotations(annotations: Annotations, catalogue: Catalogue) -> None:
+    """Keep what annotations know of their recordings: the exclusions, and a recorder's clock."""
+    for name in annotations.keys() & catalogue.recordings.keys():
+        catalogue.recordings[name].note(annotations[name])
 
 
-def _check_coverage(file: Path, found: Iterable[str], paths: Mapping[str, Path]) -> None:
-    _refuse_shared_names(file, found, paths)
-    if missing := sorted(paths.keys() - set(found)):
+def _check_coverage(file: Path, found: Collection[str], sources: Mapping[str, Source]) -> None:
+    missing = [name for name, own in sources.items() if own.content and name not in found]
+    if missing and sources.keys().isdisjoint(found):
+        problem = f"is for {some(sorted(found))}, which fits none of the recordings"
+        raise InputError(f"{problem} ({some(missing)}); check the names", file)
+    if missing:
         log.warning("%s: not mentioned, so taken to be silent: %s", file, some(missing))
-
-
-def _refuse_shared_names(file: Path, found: Iterable[str], paths: Mapping[str, Path]) -> None:
-    unclear = set(found) - paths.keys()
-    if renamed := [name for name, path in paths.items() if to_id(path.stem) in unclear]:
-        raise InputError(
-            f"names {paths[renamed[0]].stem}, which is the base name of several recordings;"
-            f" use their ids: {some(renamed)}",
-            file,
-        )

@@ -1,159 +1,224 @@
 """The output folder: each recording's files, a summary, and a record of what made them."""
 
-import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import logging
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
 
+from daylong.diarize.batch import Diarized
+from daylong.diarize.memory import Memory
 from daylong.errors import InputError
 from daylong.filenames import EXCLUDE_UEM
-from daylong.formats.annotations import Annotation, annotations_text, read_rttm
+from daylong.formats.annotations import Annotation, annotation_texts, read_annotations, read_uem
+from daylong.formats.annotations.annotation import without_excluded
+from daylong.formats.annotations.companions import exclusions_path
+from daylong.formats.annotations.details import details_path, details_text
 from daylong.formats.annotations.registry import WRITABLE
-from daylong.formats.annotations.rttm import uem_text
+from daylong.formats.annotations.rttm import rttm_text, uem_text
 from daylong.formats.annotations.writing import file_name
-from daylong.formats.outputs import check_outputs, write_outputs
-from daylong.formats.settings import from_table
+from daylong.formats.outputs import check_outputs, is_ours, write_outputs
 from daylong.formats.tables import csv_text
-from daylong.runner import write_text
-from daylong.runner.fingerprints import stamp
-from daylong.turns import Span, Turn, intersect, total_duration
+from daylong.recordings.derived import register_edited, withdraw_from_derived
+from daylong.recordings.exclusions import exclude_from
+from daylong.recordings.record import Outcome, read_with_list
+from daylong.runner.files import remove
+from daylong.turns import intersect, subtract, total_duration, union
 
-FORMAT_VERSION = 1
-RECORD = "daylong.json"
+WORK = ".daylong-work"
+SUMMARY, _SPARE_SUMMARY = "summary.csv", "summary.new.csv"
 _COLUMNS = (
-    *("recording", "audio", "status", "duration_s", "excluded_s"),
+    *("audio", "status", "duration_s", "excluded_s"),
     *("speech_s", "speakers", "turns", "family", "error"),
 )
 
-
-@dataclass
-class Outcome:
-    """What became of one recording."""
-
-    audio: str
-    stamp: str  # the audio file's size and date
-    system: str  # its key among the record's systems
-    key: str  # a digest of all that the turns depend on
-    status: Literal["pending", "ok", "failed"] = "pending"
-    error: str | None = None
-    family: str | None = None
-    excluded: tuple[Span, ...] = ()
-    duration_s: float | None = None
-    excluded_s: float | None = None
-    speech_s: float | None = None
-    speakers: int | None = None
-    turns: int | None = None
-
-    def succeed(self, turns: Sequence[Turn], duration: float) -> None:
-        self.status, self.duration_s = "ok", round(duration, 3)
-        self.excluded_s = round(total_duration(intersect(self.excluded, [(0, duration)])), 3)
-        self.speech_s = round(total_duration(turns), 3)
-        self.speakers, self.turns = len({turn.speaker for turn in turns}), len(turns)
-
-    def fail(self, error: str) -> None:
-        self.status, self.error = "failed", error
-
-
-@dataclass
-class _Record:
-    format_version: int = FORMAT_VERSION
-    systems: dict[str, dict[str, Any]] = field(default_factory=dict)
-    recordings: dict[str, Outcome] = field(default_factory=dict)
+log = logging.getLogger(__name__)
 
 
 class Results:
     """An output folder, with the outcomes of earlier runs into it."""
 
-    def __init__(self, folder: Path, formats: Iterable[str], inputs: Iterable[Path]) -> None:
+    def __init__(self, folder: Path, formats: Iterable[str] = (), inputs: Iterable[Path] = ()):
         self.folder, self._inputs = folder, list(inputs)
-        self._formats = sorted(set(formats) - {"rttm"})
-        record = _read_record(folder / RECORD)
-        self.systems, self.outcomes = record.systems, record.recordings
-
-    def taken_names(self, paths: Iterable[Path]) -> dict[str, Path]:
-        """Return the audio behind each earlier result: one of `paths`, if it was moved there."""
-        moved = {(path.name, stamp(path)): path for path in paths}
-        taken = {}
-        for name, outcome in self.outcomes.items():
-            audio = Path(outcome.audio)
-            if self.rttm(name).exists() and outcome.stamp:
-                taken[name] = (
-                    audio if audio.exists() else moved.get((audio.name, outcome.stamp), audio)
-                )
-        return taken
+        self._formats = set(formats) - {"rttm"}
+        self.record, self.memory = read_with_list(folder), Memory(folder)
+        self.catalogue, self.outcomes = self.record.catalogue, self.record.outcomes
+        self._has_record, self._has_warned = bool(self.outcomes), False
 
     def rttm(self, name: str) -> Path:
         return self.folder / file_name(name, "rttm")
 
-    def files(self, name: str, formats: Iterable[str] = ()) -> dict[Path, str]:
-        """Return the paths of a recording's files, with their formats."""
-        kinds = formats or self._formats
-        copies = {self.folder / kind / file_name(name, kind): kind for kind in kinds}
-        return {self.rttm(name): "rttm", **copies}
-
-    def has(self, name: str, key: str) -> bool:
+    def has_turns(self, name: str) -> bool:
         outcome = self.outcomes.get(name)
-        return (
-            bool(outcome and outcome.key == key and outcome.status == "ok")
-            and self.rttm(name).exists()
-        )
+        return bool(outcome and outcome.turns is not None) and self.rttm(name).exists()
 
-    def write(self, name: str, turns: list[Turn], duration: float) -> None:
+    def read(self, name: str) -> Annotation:
+        found = read_annotations(self.rttm(name), "rttm", resolve=lambda *_: name)[name]
+        return replace(found, duration=self.outcomes[name].duration_s)
+
+    def check(self, name: str) -> None:
+        """Raise if a recording's files may not be replaced."""
+        check_outputs([self.rttm(name), *self._exports(name, self._formats)], self._inputs)
+
+    def write(self, name: str, found: Diarized, outcome: Outcome) -> None:
         """Write a recording's files: all, or none if one would replace an input or an edit."""
-        self._write(name, turns, duration, self.files(name))
-        self.discard(name, kept=self.files(name))
-        self.outcomes[name].succeed(turns, duration)
+        own = self.catalogue.recordings[name]
+        annotation = replace(found.annotation, excluded=own.excluded)
+        texts = self._texts(name, annotation, self._formats)
+        write_outputs(texts, self._inputs)
+        self._remove(name, kept=texts)
+        network = self.record.systems[outcome.system]["speaker_network"]
+        self.memory.keep(name, found.samples if outcome.family else [], network)
+        own.duration = round(annotation.duration or 0, 3)
+        self.outcomes[name] = replace(outcome, status="ok", signs=found.signs)
+        _count(self.outcomes[name], annotation)
 
-    def discard(self, name: str, kept: Collection[Path] = ()) -> None:
-        """Remove a recording's outdated files in every format, apart from inputs and edits."""
-        for path in self.files(name, WRITABLE):
-            if path not in kept and path.exists():
-                with suppress(InputError):
-                    check_outputs([path], self._inputs)
-                    path.unlink()
+    def fail(self, name: str, error: InputError) -> None:
+        """Note a fault. Earlier turns stand, as when the audio is on a disk that is unplugged."""
+        outcome = self.outcomes[name]
+        outcome.status, outcome.error = "ok" if self.has_turns(name) else "failed", str(error)
 
     def add_missing_formats(self, name: str) -> None:
-        """Convert a finished recording's RTTM, and leave every file that is there alone."""
-        if missing := {path: kind for path, kind in self.files(name).items() if not path.exists()}:
-            turns = read_rttm(self.rttm(name)).get(name, [])
-            self._write(name, turns, self.outcomes[name].duration_s, missing)
+        """Export a finished recording's turns, and leave every file that is there alone."""
+        exports = self._exports(name, self._formats)
+        if missing := [kind for path, kind in exports.items() if not path.exists()]:
+            write_outputs(self._export_texts(name, self.read(name), missing), self._inputs)
+
+    def catch_up(self) -> list[Path]:
+        """Bring all that was written in line with the catalogue; return what people must mend.
+
+        The exclusions are saved first, so that after a kill the next run finishes the job.
+        """
+        uem, recordings = self.folder / EXCLUDE_UEM, self.catalogue.recordings
+        if not self._has_record and uem.exists() and read_uem(uem):  # The record was deleted.
+            exclude_from(uem, self.catalogue, ())
+        for name in self.catalogue.changed & self.outcomes.keys():
+            self.outcomes[name].key = ""
+            self.memory.forget(name)
+        withdrawn = {
+            name
+            for name, outcome in self.outcomes.items()
+            if subtract(recordings[name].withdrawn, outcome.excluded)
+            and not (outcome.status == "discarded" and recordings[name].facts.discarded)
+        }
+        moved = {n for n, own in self.outcomes.items() if own.audio != str(recordings[n].audio)}
+        if withdrawn:
+            self.save()
+            remove(self.folder / WORK)
+        for name in sorted(withdrawn | moved):
+            self._rewrite(name, is_withdrawal=name in withdrawn)
+        edited = withdraw_from_derived(self.record)
+        for path in edited:
+            log.warning("%s: was edited, so remove the withdrawn stretches from it yourself", path)
+        return edited
 
     def save(self) -> None:
-        """Write the summary, the excluded stretches and the record."""
-        outcomes = dict(sorted(self.outcomes.items()))
-        rows = ([name, *(getattr(own, c) for c in _COLUMNS[1:])] for name, own in outcomes.items())
-        texts = {self.folder / "summary.csv": csv_text(_COLUMNS, rows)}
-        excluded, uem = (
-            {n: own.excluded for n, own in outcomes.items()},
-            self.folder / EXCLUDE_UEM,
+        self.record.write()
+        self._save_exclusions()
+        self._save_summary()
+
+    def _rewrite(self, name: str, is_withdrawal: bool) -> None:
+        """Write a recording's files again from its turns, for new exclusions or a new path."""
+        own, outcome = self.catalogue.recordings[name], self.outcomes[name]
+        before, texts = list(outcome.excluded), {}
+        present = [kind for path, kind in self._exports(name, WRITABLE).items() if path.exists()]
+        outcome.audio = str(own.audio)
+        if own.facts.discarded:
+            self.outcomes[name] = Outcome(outcome.audio, status="discarded")
+        elif annotation := self._still_readable(name):
+            annotation = without_excluded(annotation, self.record.excluded(name))
+            texts = self._texts(name, annotation, present)
+            write_outputs({path: text for path, text in texts.items() if is_ours(path)})
+            _count(outcome, annotation)
+        else:
+            outcome.excluded = tuple(self.record.excluded(name))
+        if is_withdrawal:
+            self.memory.withdraw(name, own.withdrawn)
+            self._remove(name, kept=texts, even_inputs=True)
+            for path in filter(Path.exists, self._files(name)):
+                if not is_ours(path) and not own.facts.discarded:
+                    register_edited(self.folder, path, {name: before})
+
+    def _still_readable(self, name: str) -> Annotation | None:
+        """Return the turns, unless there are none or an edit has broken them."""
+        try:
+            return self.read(name) if self.has_turns(name) else None
+        except InputError as error:
+            log.warning("%s", error)
+            return None
+
+    def _exports(self, name: str, formats: Iterable[str]) -> dict[Path, str]:
+        kinds = sorted(set(formats) - {"rttm"})
+        return {self.folder / kind / file_name(name, kind): kind for kind in kinds}
+
+    def _files(self, name: str) -> list[Path]:
+        """Return every file that the recording may have, in the subfolders that there are."""
+        kinds = [kind for kind in WRITABLE if (self.folder / kind).exists()]
+        exports = self._exports(name, kinds)
+        lists = [exclusions_path(path) for path in exports if path.suffix == ".rttm"]
+        return [self.rttm(name), details_path(self.rttm(name)), *exports, *lists]
+
+    def _texts(self, name: str, annotation: Annotation, formats: Iterable[str]) -> dict[Path, str]:
+        texts = {self.rttm(name): rttm_text({name: annotation.turns})}
+        if annotation.electronic or any(t.sound or t.syllables for t in annotation.turns):
+            turns = [*annotation.turns, *annotation.electronic]
+            texts[details_path(self.rttm(name))] = details_text({name: turns})
+        return texts | self._export_texts(name, annotation, formats)
+
+    def _export_texts(
+        self, name: str, annotation: Annotation, formats: Iterable[str]
+    ) -> dict[Path, str]:
+        linked = {name: replace(annotation, audio=self.catalogue.recordings[name].audio)}
+        texts: dict[Path, str] = {}
+        for path, kind in self._exports(name, formats).items():
+            texts |= annotation_texts(path, linked, kind)
+        return texts
+
+    def _remove(self, name: str, kept: Collection[Path], even_inputs: bool = False) -> None:
+        """Remove a recording's outdated files in every format, apart from edited ones."""
+        spared = [] if even_inputs else [path for path in self._inputs if path.exists()]
+        for path in filter(Path.exists, self._files(name)):
+            if path not in kept and is_ours(path) and not any(map(path.samefile, spared)):
+                path.unlink()
+
+    def _save_exclusions(self) -> None:
+        """Keep exclude.uem complete, since every reader of the folder goes by it."""
+        path = self.folder / EXCLUDE_UEM
+        excluded = {name: spans for name in self.outcomes if (spans := self.record.excluded(name))}
+        listed = read_uem(path) if path.exists() else {}
+        if uem_text({name: union(spans) for name, spans in listed.items()}) != uem_text(excluded):
+            if not is_ours(path):
+                backup = path.replace(path.with_name(f"{path.name}.edited"))
+                log.warning(
+                    "%s: was edited; its stretches are kept, and it is now %s", path, backup
+                )
+            write_outputs({path: uem_text(excluded)})
+
+    def _save_summary(self) -> None:
+        """Write the summary or, if Excel holds it or someone has saved it, a spare one."""
+        signs = sorted({sign for outcome in self.outcomes.values() for sign in outcome.signs})
+        rows = (
+            [name, *(getattr(own, column) for column in _COLUMNS), *map(own.signs.get, signs)]
+            for name, own in sorted(self.outcomes.items())
         )
-        if uem.exists() or any(excluded.values()):
-            texts[uem] = uem_text(excluded)
-        if uem.exists() and any(map(uem.samefile, self._inputs)):
-            del texts[uem]
-        write_outputs(texts, self._inputs)
-        systems = {own.system: self.systems[own.system] for own in outcomes.values()}
-        record = asdict(_Record(FORMAT_VERSION, systems, outcomes))
-        write_text(self.folder / RECORD, json.dumps(record, indent=1) + "\n")
-
-    def _write(
-        self, name: str, turns: list[Turn], duration: float | None, files: Mapping[Path, str]
-    ) -> None:
-        audio = Path(self.outcomes[name].audio)
-        annotations = {name: Annotation(turns, audio=audio, duration=duration)}
-        texts = {path: annotations_text(path, annotations, kind) for path, kind in files.items()}
-        write_outputs(texts, self._inputs)
+        text, spare = csv_text(["recording", *_COLUMNS, *signs], rows), self.folder / _SPARE_SUMMARY
+        for path in (self.folder / SUMMARY, spare):
+            try:
+                write_outputs({path: text}, self._inputs)
+            except (PermissionError, InputError):
+                if not self._has_warned:
+                    log.warning("%s: is open elsewhere or was edited; see %s", path, spare.name)
+                self._has_warned = True
+            else:
+                if path != spare and spare.exists() and is_ours(spare):
+                    with suppress(PermissionError):
+                        spare.unlink()
+                return
 
 
-def _read_record(path: Path) -> _Record:
-    if not path.exists():
-        return _Record()
-    try:
-        table = json.loads(path.read_bytes())
-        if table["format_version"] == FORMAT_VERSION:
-            return from_table(_Record, table)
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise InputError("not a record that this version can read; choose another folder", path)
+def _count(outcome: Outcome, annotation: Annotation) -> None:
+    turns, duration = annotation.turns, annotation.duration or 0.0
+    outcome.duration_s, outcome.excluded = round(duration, 3), tuple(annotation.excluded)
+    outcome.excluded_s = round(total_duration(intersect(outcome.excluded, [(0, duration)])), 3)
+    outcome.speech_s = round(total_duration(turns), 3)
+    outcome.speakers, outcome.turns = len({turn.speaker for turn in turns}), len(turns)

@@ -10,7 +10,6 @@ from daylong.config import Config, load_config
 from daylong.errors import InputError
 from daylong.formats.models.directory import Kind, find_model, read_model
 from daylong.formats.models.networks import checksum
-from daylong.formats.models.voices import read_samples
 from daylong.formats.settings import to_table
 from daylong.runner import Jobs
 from daylong.runner.fingerprints import fingerprint
@@ -32,11 +31,7 @@ class System:
     model: Path
     config: Config
     voices: Path | None = None
-
-    def __post_init__(self) -> None:
-        if self.voices:  # A wrong file should not cost hours of work first.
-            self.require_networks("--voices")
-            read_samples(self.voices, self._speaker_network())
+    remembered: Path | None = None  # the labels that families' other recordings have
 
     @cached_property
     def is_neural(self) -> bool:
@@ -58,15 +53,19 @@ class System:
         return {
             "daylong": __version__,
             "model": {"checksum": fingerprint(self.model), **read_model(self.model).provenance},
-            "speaker_network": self._speaker_network() if self.is_neural else None,
+            "speaker_network": self.speaker_network or None,
             "voices": self.voices and fingerprint(self.voices),
             "settings": {
                 k: v for k, v in settings.items() if k not in ("model", "corpora", "roles")
             },
         }
 
-    def _speaker_network(self) -> str:
-        return checksum(xvector_network(self.model, self.config.embedding))
+    @cached_property
+    def speaker_network(self) -> str:
+        """Return the SHA-256 of the network behind the voices' vectors, if there is one."""
+        return (
+            checksum(xvector_network(self.model, self.config.embedding)) if self.is_neural else ""
+        )
 
 
 def load_system(
@@ -84,11 +83,18 @@ def load_system(
 
 def find_turns(data: Path, system: System, work: Path, jobs: Jobs) -> Path:
     """Take a data directory through the stages, each in a folder of `work`; return the RTTM."""
+    return label_vectors(data, find_vectors(data, system, work, jobs), system, work, jobs)
+
+
+def label_vectors(data: Path, vectors: Path, system: System, work: Path, jobs: Jobs) -> Path:
+    """Run the stages after the sixth, and return the RTTM."""
     config, model, labels, turns = system.config, system.model, work / "labels", work / "turns"
-    vectors = find_vectors(data, system, work, jobs)
     if system.is_neural:
+        known = system.voices, system.remembered
         cluster_speakers(vectors, labels, config.speakers, jobs)
-        refine_turns(labels, data, model, turns, config.speakers, jobs, system.voices)
+        refine_turns(
+            labels, data, model, turns, config.speakers, jobs, *known, config.words.per_syllable
+        )
     else:
         score_pairs(vectors, model, work / "scores", config.pair_scores, jobs)
         cluster_ahc(work / "scores", labels, config.ahc, jobs)
@@ -102,8 +108,13 @@ def find_vectors(data: Path, system: System, work: Path, jobs: Jobs) -> Path:
     speech, features, vectors = work / "speech", work / "mfcc", work / "vectors"
     find_speech(data, speech, config.speech, jobs, model)
     if system.is_neural:
-        extract_xvectors(speech, model, vectors, config.embedding, jobs)
+        embed_segments(speech, system, vectors, jobs)
     else:
         make_mfcc(speech, features, config.mfcc, config.vad, jobs)
         extract_ivectors(features, model, vectors, config.windows, config.mfcc.shift_seconds, jobs)
     return vectors
+
+
+def embed_segments(speech: Path, system: System, out: Path, jobs: Jobs) -> None:
+    """Run a neural system's stage 6."""
+    extract_xvectors(speech, system.model, out, system.config.embedding, jobs)

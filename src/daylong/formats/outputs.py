@@ -37,13 +37,18 @@ def check_outputs(paths: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     for path in filter(Path.exists, paths):
         if not path.is_file():
             raise InputError("is not a plain file; choose another output", path)
-        content = path.read_bytes()
-        if content and not _is_listed(path, content):
+        if not is_ours(path):
             raise InputError(
                 "was edited or not written by daylong, so it is kept; "
                 "move it away or choose another output",
                 path,
             )
+
+
+def is_ours(path: Path) -> bool:
+    """Say whether a file is missing, empty, or as daylong wrote it."""
+    content = path.read_bytes() if path.exists() else b""
+    return not content or _is_listed(path, content)
 
 
 def _check_distinct(paths: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from daylong.errors import InputError
@@ -14,15 +13,14 @@ from daylong.formats.annotations import (
     read_coverage,
 )
 from daylong.formats.annotations.annotation import without_excluded
+from daylong.formats.annotations.checks import check_times
 from daylong.formats.text import some
 from daylong.lab.days import Labelled
 from daylong.lab.names import apply_names
-from daylong.recordings import Recording, describe
+from daylong.recordings import Recording, describe, resolver
 from daylong.turns import Span, intersect, subtract, total_duration
 
 log = logging.getLogger(__name__)
-
-_OVERRUN = 1.0  # seconds by which a turn may pass a duration that was rounded
 
 
 def read_labelled(
@@ -35,9 +33,10 @@ def read_labelled(
     names: str | Path | None = None,
     format: str | None = None,
     tiers: TierMap | None = None,
+    offset: float | None = None,
 ) -> list[Labelled]:
     """Read an output folder or any annotations, with the options of the lab's commands."""
-    annotations = read_annotations(Path(turns), format, tiers)
+    annotations = read_annotations(Path(turns), format, tiers, offset=offset)
     paths = (Path(path) if path else None for path in (recordings, audio, uem, exclude, names))
     return describe_recordings(annotations, Path(turns), *paths)
 
@@ -53,8 +52,11 @@ def describe_recordings(
 ) -> list[Labelled]:
     """Return the recordings of `annotations`, which were read from `source`, sorted by id."""
     known = describe(annotations, source, table, audio, exclude)
-    asked = read_coverage(uem, [own.name for own in known.values()]) if uem else {}
-    if uem and (unlisted := {own.name for own in known.values()} - asked.keys()):
+    by_id = {own.name: own for own in known.values()}
+    if table and (untimed := sorted(name for name, own in by_id.items() if not own.start)):
+        log.warning("%s: no date and start_time, so not on the clock: %s", table, some(untimed))
+    asked = read_coverage(uem, by_id, resolver(by_id)) if uem else {}
+    if uem and (unlisted := by_id.keys() - asked.keys()):
         log.warning("%s: not listed, so left out: %s", uem, some(sorted(unlisted)))
     recordings = [
         _labelled(own, annotations[name], asked.get(own.name, annotations[name].stretches))
@@ -72,26 +74,23 @@ def read_reference(
     path: Path,
     recordings: Sequence[Labelled],
     tiers: TierMap | None = None,
-    uem: Path | None = None,
+    offset: float | None = None,
 ) -> Annotations:
     """Return people's annotations by their recordings' ids, without what those exclude."""
     known = {own.name: own for own in recordings}
-    asked = read_coverage(uem, known) if uem else {}
-    annotations = read_annotations(path, tiers=tiers, recordings=known)
+    annotations = read_annotations(path, None, tiers, known, resolver(known), offset)
     for name in annotations.keys() & known.keys():
-        own = without_excluded(annotations[name], known[name].excluded)
-        annotations[name] = replace(own, stretches=own.stretches or asked.get(name))
+        own = annotations[name] = without_excluded(annotations[name], known[name].excluded)
+        if known[name].measured and known[name].stretches is None:
+            check_times(name, own, known[name].duration)
     return annotations
 
 
 def _labelled(own: Recording, annotation: Annotation, stretches: list[Span] | None) -> Labelled:
     """Settle the recording's length, and cut out what is excluded."""
     last = max((turn.end for turn in annotation.turns), default=0.0)
-    if own.duration and last > own.duration + _OVERRUN:
-        raise InputError(
-            f"{own.name} lasts {own.duration:g} s but has a turn at {last:g} s; check "
-            "its audio, or its row (duration_s is in seconds, duration in milliseconds)"
-        )
+    if own.duration:
+        check_times(own.name, annotation, own.duration)
     duration = max(last, own.duration or max((end for _, end in stretches or ()), default=0))
     annotation = without_excluded(annotation, own.excluded)
     learnt_from = own.system.get("model", {}).get("learnt_from", {}).get(own.content, ())

@@ -32,10 +32,10 @@ class Catalogue:
         newcomers = [file for file in files if file not in pairs]
         given = {file.audio: pairs.get(file, file) for file in files if file.audio}
         # What earlier runs knew only from the table is found again through its row.
-        awaited = [own for own in known if not own.audio and own.facts.reference]
+        awaited = [own for own in known if not (own.audio or own.duration) and own.facts.reference]
         for own in awaited:
             del self.recordings[own.name]
-        if not all(own.has_audio for own in self.recordings.values() if own.content):
+        if entries and not all(own.has_audio for own in known if own.content):
             listed = (entry.audio for entry in entries if entry.audio not in given)
             self.locate(filter(Path.is_file, listed))
         wanted = self._join(entries, newcomers)
@@ -53,18 +53,36 @@ class Catalogue:
             if own in lost and follow(own, file):
                 self.changed.add(own.name)
 
-    def adopt_exclusions(self, others: Collection[Recording]) -> None:
-        """Exclude from these recordings what another catalogue has excluded from the same audio."""
+    def counterparts(self, others: Collection[Recording]) -> dict[Recording, list[Recording]]:
+        """Return, for each recording, those of another catalogue that are the same audio."""
         by_path = {path: o for o in others for path in (*o.earlier_paths, o.audio) if path}
-        by_content = defaultdict(list)
-        for other in others:
-            for content in filter(None, {other.content, *other.earlier_contents}):
-                by_content[content].append(other)
+        by_content, found = _by_content(others), {}
         for own in self.recordings.values():
-            same = by_content[own.content]
-            if (there := by_path.get(own.audio or Path())) and (there in same or not same):
-                same = [there]
+            same, there = by_content[own.content], by_path.get(own.audio or Path())
+            found[own] = [there] if there and (there in same or not same) else same
+        return found
+
+    def adopt_exclusions(self, others: Collection[Recording]) -> None:
+        for own, same in self.counterparts(others).items():
             own.excluded = union([*own.excluded, *(span for o in same for span in o.excluded)])
+
+    def include(self, others: Collection[Recording]) -> None:
+        """Take in another catalogue's recordings, under its ids where those are free."""
+        self.adopt_exclusions(others)
+        here = set()
+        for own, same in self.counterparts(others).items():
+            here.update(same)
+            for other in same[:1]:
+                own.facts = other.facts
+                if other.has_audio and not own.has_audio:
+                    follow(own, other)
+        for other in (other for other in others if other not in here):
+            self._keep(other)
+
+    def _keep(self, recording: Recording) -> None:
+        while recording.name in self.recordings:
+            recording.name += "_"
+        self.recordings[recording.name] = recording
 
     def references(self) -> References:
         return References(self.recordings.values())
@@ -111,16 +129,11 @@ class Catalogue:
             for heir in heirs:
                 heir.excluded = union([*heir.excluded, *old.excluded])
             if not heirs:
-                while old.name in self.recordings:
-                    old.name += "_"
-                self.recordings[old.name] = old
+                self._keep(old)
 
     def _share_with_copies(self, newcomers: Sequence[Recording]) -> None:
         """Let a new copy of a recording, or of what it once was, begin with its exclusions."""
-        by_content = defaultdict(list)
-        for own in self.recordings.values():
-            for content in filter(None, {own.content, *own.earlier_contents}):
-                by_content[content].append(own)
+        by_content = _by_content(self.recordings.values())
         for content in dict.fromkeys(own.content for own in newcomers):
             if len(copies := by_content[content]) > 1:
                 names = some(sorted(own.name for own in copies))
@@ -128,6 +141,14 @@ class Catalogue:
         excluded = {c: union(s for own in by_content[c] for s in own.excluded) for c in by_content}
         for own in newcomers:
             own.excluded = union([*own.excluded, *excluded.get(own.content, ())])
+
+
+def _by_content(recordings: Iterable[Recording]) -> defaultdict[str, list[Recording]]:
+    index = defaultdict(list)
+    for own in recordings:
+        for content in filter(None, {own.content, *own.earlier_contents}):
+            index[content].append(own)
+    return index
 
 
 def _match_rows(entries: Sequence[Entry], pool: Sequence[Recording]) -> dict[Recording, Entry]:

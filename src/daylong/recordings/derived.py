@@ -13,13 +13,14 @@ from pathlib import Path
 from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES, EXCLUDE_UEM
 from daylong.formats.annotations import annotation_texts, read_annotations, read_uem
-from daylong.formats.annotations.annotation import Annotation, without_excluded
+from daylong.formats.annotations.annotation import without_excluded
 from daylong.formats.audio.finding import absolute
 from daylong.formats.outputs import write_outputs
 from daylong.formats.text import some
 from daylong.recordings.enrolled import Enrolled
 from daylong.recordings.identity import identify
 from daylong.recordings.record import Record, output_folder
+from daylong.recordings.recording import WHOLE
 from daylong.recordings.storing import moved_with
 from daylong.runner import write_text
 from daylong.turns import Span, subtract
@@ -78,7 +79,7 @@ def withdraw_from_derived(record: Record) -> list[Path]:
                 kept[path] = replace(entry, checksum=checksum, edited=True)
         elif entry.edited:
             kept[path] = entry
-        elif entry.format and _rewrite(path, entry.format, now):
+        elif entry.format and WHOLE not in now.values() and _rewrite(path, entry.format, now):
             kept[path] = replace(entry, excluded=now, checksum=_checksum(path))
         else:
             path.unlink()
@@ -94,13 +95,13 @@ def withdraw_from_derived(record: Record) -> list[Path]:
 
 def _withdrawn(record: Record, name: str) -> list[Span]:
     own = record.catalogue.recordings.get(name)
-    return own.excluded if own else []
+    return own.withdrawn if own else []
 
 
 def _withdraw_voices(path: Path, entry: _Derived, record: Record) -> _Derived:
     """A file of voices may have samples of any recording, and is added to after it is listed."""
     recordings = record.catalogue.recordings.values()
-    excluded = {own.name: own.excluded for own in recordings if own.excluded}
+    excluded = {own.name: own.withdrawn for own in recordings if own.withdrawn}
     if excluded != entry.excluded:
         voices = Enrolled.read(path)
         if count := voices.withdraw(recordings):
@@ -113,19 +114,14 @@ def _rewrite(path: Path, format: str, excluded: Mapping[str, list[Span]]) -> boo
     """Write annotations again without the stretches, or return False if that cannot be done."""
     try:
         annotations = read_annotations(path, format, recordings=list(excluded))
-        if not annotations.keys() <= excluded.keys():
+        # A draft that is read back has lost its turns.
+        if annotations.keys() - excluded.keys() or any(a.drafts for a in annotations.values()):
             return False
-        cut = {name: _without(own, excluded[name]) for name, own in annotations.items()}
-        if any(annotations[name].drafts and not own.drafts for name, own in cut.items()):
-            return False
+        cut = {name: without_excluded(own, excluded[name]) for name, own in annotations.items()}
         write_outputs(annotation_texts(path, cut, format))
     except InputError:
         return False
     return True
-
-
-def _without(annotation: Annotation, excluded: list[Span]) -> Annotation:
-    return without_excluded(annotation, excluded)
 
 
 def _entry(

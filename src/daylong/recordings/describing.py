@@ -16,7 +16,6 @@ from daylong.recordings.record import Record, output_folder, read_with_list
 from daylong.recordings.recording import Recording
 from daylong.recordings.references import References
 from daylong.recordings.table import Entry, read_entries
-from daylong.turns import union
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +46,8 @@ def describe(
         unused = catalogue.listed - {own.name for own in found.values()}
         others = (name for name in unused if not catalogue.recordings[name].facts.discarded)
         _warn(f"{table}: no turns were given for", list(others))
-        untimed = [own.name for own in found.values() if not own.start and not own.facts.discarded]
-        _warn(f"{table}: no date and start_time, so not on the clock", untimed)
-    for own in found.values():
+    for name, own in found.items():
+        own.duration = own.duration or own.facts.duration or annotations[name].duration
         _add_outcome(own, record)
     if exclude:
         exclude_from(exclude, catalogue, list(found.values()))
@@ -80,10 +78,8 @@ def _recordings_of(annotations: Annotations, catalogue: Catalogue) -> dict[str, 
         if own is None:
             linked = annotation.audio and absolute(annotation.audio)
             own = catalogue.recordings[name] = Recording(name, linked)
-        own.duration = own.duration or annotation.duration
-        own.excluded = union([*own.excluded, *annotation.excluded])
-        own.noted_start = annotation.start or own.noted_start
-        own.pauses = annotation.pauses or own.pauses
+            own.earlier_paths = [Path(annotation.reference)] if annotation.reference else []
+        own.note(annotation)
         found[name] = own
     return found
 
@@ -114,7 +110,6 @@ def _add_audio(catalogue: Catalogue, recordings: Collection[Recording], path: Pa
 
 
 def _add_outcome(own: Recording, record: Record) -> None:
-    own.duration = own.duration or own.facts.duration
     if outcome := record.outcomes.get(own.name):
         own.excluded, own.labels = record.excluded(own.name), outcome.family or ""
         own.system, own.signs = record.systems.get(outcome.system, {}), outcome.signs

@@ -9,7 +9,7 @@ from daylong.errors import InputError
 from daylong.formats.audio.finding import absolute, name_recordings
 from daylong.formats.models.voices import Sample, read_voice_file, voices_text
 from daylong.recordings.catalogue import Catalogue
-from daylong.recordings.recording import Facts, Recording
+from daylong.recordings.recording import WHOLE, Facts, Recording
 from daylong.recordings.storing import from_row, to_row
 from daylong.runner import write_text
 from daylong.turns import Span, parts_inside
@@ -42,8 +42,12 @@ class Enrolled:
     def withdraw(self, others: Collection[Recording] = ()) -> int:
         """Drop the samples that are excluded, here or in `others`, and return their number."""
         self.catalogue.adopt_exclusions(others)
-        recordings, before = self.catalogue.recordings, len(self.samples)
-        self.samples = [s for s in self.samples if not touches(s, recordings[s.recording].excluded)]
+        gone = {
+            own.name: WHOLE if any(o.facts.discarded for o in (own, *same)) else own.excluded
+            for own, same in self.catalogue.counterparts(others).items()
+        }
+        before = len(self.samples)
+        self.samples = [own for own in self.samples if not touches(own, gone[own.recording])]
         return before - len(self.samples)
 
     def write(self) -> None:

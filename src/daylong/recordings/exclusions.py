@@ -1,15 +1,239 @@
 """Place a list of withdrawn stretches in the lab's recordings, or stop: a slip would be a leak."""
 
-from collections.abc import Sequence
+import datetime as dt
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from daylong.formats.annotations import read_stretches
+from daylong.errors import InputError
+from daylong.formats.annotations import Annotation, read_annotations
+from daylong.formats.annotations.exclusions import Exclusion, read_exclusions
+from daylong.formats.settings import suggest
+from daylong.formats.text import plain_name
 from daylong.recordings.catalogue import Catalogue
+from daylong.recordings.identity import follow, identify, sight
+from daylong.recordings.record import RECORD, read_with_list
 from daylong.recordings.recording import Recording
-from daylong.turns import union
+from daylong.recordings.references import References
+from daylong.recordings.table import read_entries
+from daylong.turns import Span, intersect, subtract, union
+
+log = logging.getLogger(__name__)
+
+_CLOCK_COLUMNS = "name the columns start_clock and end_clock"
+_DAY = 86400
 
 
 def exclude_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -> None:
-    for name, spans in read_stretches(path, [own.name for own in given]).items():
-        own = catalogue.recordings[name]
+    """Add a list's stretches, or another output folder's, to the recordings' exclusions.
+
+    A list that names no recording is for the `given` one, if there is just one.
+    """
+    if (path / RECORD).is_file():
+        catalogue.adopt_exclusions(read_with_list(path).catalogue.recordings.values())
+        return
+    for own, spans in _Placer(catalogue, given, is_bounded=True).place(path).items():
         own.excluded = union([*own.excluded, *spans])
+        if own.audio and not own.content:  # so that it is known again under another name
+            follow(own, *sight([own.audio], ()))
+
+
+def lift_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -> None:
+    """Take a list's stretches out of the recordings' exclusions."""
+    for own, spans in _Placer(catalogue, given, is_bounded=False).place(path).items():
+        if intersect(own.excluded, spans):
+            log.info("%s: an exclusion is lifted", own.name)
+        own.excluded = subtract(own.excluded, spans)
+
+
+def excluded_in(
+    path: Path, audio: Mapping[str, Path | None], table: Path | None = None
+) -> dict[str, list[Span]]:
+    """Return what a list excludes from a corpus. It may also name others, that are in `table`."""
+    given = [Recording(name, file) for name, file in audio.items()]
+    catalogue = Catalogue(given)
+    if table:
+        catalogue.add((), read_entries(table))
+    exclude_from(path, catalogue, given)
+    return {own.name: own.excluded for own in given if own.excluded}
+
+
+def check_inside(recording: Recording) -> None:
+    """Refuse an exclusion that was noted before the audio came, and now proves to lie past it."""
+    start, end = recording.excluded[-1]
+    if (length := _length(recording, start)) <= start:
+        raise InputError(
+            f"lasts {length:g} s, so its exclusion from {start:g} to {end:g} s is a mistake; "
+            "give the wrong stretch with --lift, and the right one with --exclude",
+            recording.audio,
+        )
+
+
+class _Placer:
+    def __init__(self, catalogue: Catalogue, given: Sequence[Recording], is_bounded: bool) -> None:
+        self._recordings, self._given, self._is_bounded = catalogue.recordings, given, is_bounded
+        self._references = References(self._recordings.values())
+        self._by_child = defaultdict(list)
+        for own in self._recordings.values():
+            self._by_child[own.facts.child.casefold()].append(own)
+
+    def place(self, path: Path) -> dict[Recording, list[Span]]:
+        placed = defaultdict(list)
+        rows = read_exclusions(path)
+        if not rows:
+            log.warning("%s: marks no stretch of any recording", path)
+        for row in rows:
+            for own, (start, end) in self._place(row, is_alone=path.is_file()):
+                # Outwards, to the milliseconds in which all our files are written.
+                edges = math.floor(1000 * start + 1e-6), math.ceil(1000 * end - 1e-6)
+                placed[own].append((edges[0] / 1000, edges[1] / 1000))
+        return placed
+
+    def _place(self, row: Exclusion, is_alone: bool) -> list[tuple[Recording, Span]]:
+        if row.end <= row.start:
+            raise _error(row, "is a stretch of no length; give its end")
+        named = self._of_child(row) if row.child else [self._named(row, is_alone)]
+        if row.by_clock:
+            return self._by_clock(row, named)
+        if len(named) > 1:
+            raise _error(row, f"fits {len(named)} files; name one, or {_CLOCK_COLUMNS}")
+        [own], span = named, (row.start, row.end)
+        if self._is_bounded and (length := _length(own, row.start)) <= row.start:
+            raise _error(
+                row,
+                f"starts at {row.start:g} s, but {own.name} lasts {length:g} s; times count from "
+                f"the start of the audio, so for clock times {_CLOCK_COLUMNS}",
+            )
+        if row.maybe_clock and any(other != span for other in _clock_spans(row, own)):
+            raise _error(
+                row,
+                f"could be by the clock or from the start of {own.name}; {_CLOCK_COLUMNS}, "
+                "or else start_s and end_s",
+            )
+        return [(own, span)]
+
+    def _named(self, row: Exclusion, is_alone: bool) -> Recording:
+        if row.named:
+            own = self._references.find(row.reference, row.source, row.line)
+            own = own or self._by_content(row.source.parent / row.reference)
+        else:
+            linked = Annotation(audio=row.audio, source=row.source, named=False)
+            name = row.audio.stem if row.audio else row.reference
+            own = self._references.of_annotation(name, linked, trust_ids=False)
+            if own is None and is_alone and len(self._given) == 1 and not row.audio:
+                [own] = self._given
+        if own is None:
+            remedy = suggest(row.reference, list(self._recordings)[:1000]).rstrip("?")
+            hint = f" ({remedy}?)" if remedy.startswith("did") else ""
+            remedy = "correct it, or give the whole lab's table with --recordings"
+            if not row.named:
+                remedy = "name the file after one, or give it a column recording"
+            raise _error(row, f"no known recording is called {row.reference}{hint}; {remedy}")
+        return own
+
+    def _by_content(self, audio: Path) -> Recording | None:
+        """Return the recording of which the list names a copy, or a link."""
+        content = "" if audio.drive[2:] else identify(audio)  # A share's host is not contacted.
+        same = [own for own in self._recordings.values() if content and own.content == content]
+        return same[0] if len(same) == 1 else None
+
+    def _of_child(self, row: Exclusion) -> list[Recording]:
+        child = plain_name(row.child)
+        found = self._by_child.get(child.casefold(), [])
+        if row.date and not row.by_clock:
+            found = [own for own in found if own.facts.date == row.date.isoformat()]
+        if not found:
+            raise _error(row, f"no known recording is of the child {child}; check --recordings")
+        if not row.date and len({own.facts.date for own in found}) > 1:
+            raise _error(row, f"{child} was recorded on several days; add a column date")
+        return found
+
+    def _by_clock(self, row: Exclusion, named: list[Recording]) -> list[tuple[Recording, Span]]:
+        """Place a nap, in whichever of the child's files it runs through."""
+        for own in named:
+            _find_pauses(own, row)
+            if own.start is None and (row.date is None or own.day in (own.name, str(row.date))):
+                remedy = "give its date and start_time in the table of --recordings"
+                raise _error(row, f"is by the clock, but {own.name} is not; {remedy}")
+        naps = {nap for own in named for nap in _moments(row, own) if _during(nap, own)}
+        if len(naps) > 1:
+            raise _error(row, f"fits two days of {named[0].name}; add a column date")
+        if not naps:
+            began = ", ".join(f"{own.name} at {own.start:%Y-%m-%d %H:%M}" for own in named[:3])
+            raise _error(row, f"is outside the audio, which begins for {began}; use 24-hour times")
+        [nap], child = naps, named[0].facts.child.casefold()
+        near = [own for own in (self._by_child[child] if child else named) if _is_near(nap, own)]
+        for own in near:
+            _find_pauses(own, row)
+        return [(own, span) for own in near if (span := _during(nap, own))]
+
+
+def _error(row: Exclusion, message: str) -> InputError:
+    return InputError(message, row.source, row.line)
+
+
+def _moments(row: Exclusion, own: Recording) -> Iterator[tuple[dt.datetime, dt.datetime]]:
+    """Yield the row's start and end on its date, or else on each day that the audio may reach."""
+    if own.start is None:
+        return
+    length = _length(own, 0) + sum(seconds for _, seconds in own.pauses)
+    last = own.start + dt.timedelta(seconds=length if length < math.inf else _DAY * 2 / 3)
+    days = range(-1, (last.date() - own.start.date()).days + 1)
+    for date in [row.date] if row.date else [own.start.date() + dt.timedelta(n) for n in days]:
+        midnight = dt.datetime.combine(date, dt.time())
+        start, end = (midnight + dt.timedelta(seconds=time) for time in (row.start, row.end))
+        if row.date or start < last:
+            yield start, end
+
+
+def _clock_spans(row: Exclusion, own: Recording) -> list[Span]:
+    spans = (_during(nap, own) for nap in _moments(row, own) if row.start < _DAY)
+    return [span for span in spans if span]
+
+
+def _is_near(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> bool:
+    """Say whether a recording may reach the nap, without opening its audio."""
+    reach = (own.duration or own.facts.duration or 0) + _DAY
+    return own.start is not None and -reach < (own.start - nap[0]).total_seconds() < _DAY
+
+
+def _during(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> Span | None:
+    """Return the part of the audio that was recorded between two moments, if any."""
+    start, end = max(own.time_at(nap[0]), 0.0), own.time_at(nap[1])
+    return (start, end) if start < end and start < _length(own, start) else None
+
+
+def _find_pauses(own: Recording, row: Exclusion) -> None:
+    """A paused recorder's audio is behind the clock, by as much as only its .its file says."""
+    its = own.audio.with_suffix(".its") if own.audio else None
+    if own.pauses:
+        return
+    if its and its.is_file():
+        [annotation] = read_annotations(its).values()
+        own.note(annotation)
+    elif own.facts.columns.get("might_feature_gaps") in ("1", "1.0"):
+        remedy = "put its .its file beside the audio, or give times from the start of the audio"
+        raise _error(row, f"is by the clock, but {own.name} may have gaps; {remedy}")
+
+
+def _length(own: Recording, at_least: float) -> float:
+    """Return the audio's length, which is exact if it is not over `at_least`; or else infinity."""
+    import soundfile
+
+    from daylong.formats.audio.reader import AudioReader
+
+    if own.duration or not (own.audio and own.has_audio):
+        return own.duration or own.facts.duration or math.inf
+    try:  # The header saves decoding a whole MP3, though it may be some seconds off.
+        if (rough := soundfile.info(own.audio).duration) > 1.05 * at_least and rough < 100 * _DAY:
+            return rough
+    except (soundfile.LibsndfileError, UnicodeError):
+        pass
+    try:
+        with AudioReader(own.audio, excluded=[(0, 100 * _DAY)]) as reader:
+            own.duration = reader.duration
+    except InputError:  # It will fail by itself, and keeps its exclusions for when it is mended.
+        return math.inf
+    return reader.duration

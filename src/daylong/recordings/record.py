@@ -28,6 +28,7 @@ class Outcome:
     status: Literal["pending", "ok", "failed", "discarded"] = "pending"
     error: str | None = None
     family: str | None = None  # with which it shares its labels
+    voices: str = ""  # a digest of the enrolled people that it was searched for
     excluded: tuple[Span, ...] = ()  # what its files leave out
     duration_s: float | None = None
     excluded_s: float | None = None

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from daylong.turns import Span
+from daylong.formats.annotations import Annotation
+from daylong.turns import Span, union
+
+WHOLE = [(0.0, 1e9)]  # all of any recording
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,9 @@ class Recording:
     duration: float | None = None
     excluded: list[Span] = field(default_factory=list)
     facts: Facts = field(default_factory=Facts)
-    # The clock, as a recorder's own annotations give it: each pause's time in the audio and length.
-    noted_start: dt.datetime | None = None
+    # Each pause of the recorder: its time in the audio, and its length. A LENA file gives them.
     pauses: list[tuple[float, float]] = field(default_factory=list)
+    noted_start: dt.datetime | None = None  # by such a file, where the table does not say
     # `describe` adds these from an output folder.
     labels: str = ""  # recordings with the same one share their speakers' labels
     system: dict[str, Any] = field(default_factory=dict)  # the version, model and settings
@@ -61,8 +64,19 @@ class Recording:
         return self.facts.session or self.facts.date or noted or self.name
 
     @property
+    def withdrawn(self) -> list[Span]:
+        """Return what no output may hold."""
+        return WHOLE if self.facts.discarded else self.excluded
+
+    @property
     def has_audio(self) -> bool:
         return self.audio is not None and self.audio.is_file()
+
+    def note(self, annotation: Annotation) -> None:
+        """Keep what an annotation knows of the recording: exclusions, and the recorder's clock."""
+        self.excluded = union([*self.excluded, *annotation.excluded])
+        self.noted_start = annotation.start or self.noted_start
+        self.pauses = annotation.pauses or self.pauses
 
     def time_at(self, moment: dt.datetime) -> float:
         """Return the time in the audio at a moment on the clock, which may lie outside it."""

@@ -1,7 +1,7 @@
 """Which recording a table or an annotation means by an id, a file's name or a path."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES
 from daylong.formats.annotations import Annotation
+from daylong.formats.annotations.reading import Resolve
 from daylong.formats.audio.finding import absolute
 from daylong.formats.text import some, to_id
 from daylong.recordings.recording import Recording
@@ -42,25 +43,26 @@ class References:
             )
         return found[0] if found else None
 
-    def of_annotation(self, name: str, annotation: Annotation) -> Recording | None:
+    def of_annotation(
+        self, name: str, annotation: Annotation, trust_ids: bool = True
+    ) -> Recording | None:
         """Return an annotation's recording. Our own files use ids, so an exact one settles it."""
         source, linked = annotation.source or Path(name), annotation.audio
         by_link = self._by_audio.get(absolute(linked)) if linked else None
+        by_id = self._by_id if trust_ids else {}
         if annotation.named:
-            reference = getattr(annotation, "reference", "") or name
-            return by_link or self._by_id.get(to_id(reference)) or self.find(reference, source)
-        by_name = self._by_id.get(to_id(source.stem))
-        if by_name and by_link not in self.candidates(source.stem):
-            return by_name
-        # Annotations that lie in folders as the audio does are told apart by those.
-        tails = ("/".join([*source.parts[-depth:-1], source.stem]) for depth in (3, 2))
-        by_folder = (found[0] for found in map(self.candidates, tails) if len(found) == 1)
-        return (
-            by_link
-            or next(by_folder, None)
-            or self.find(source.stem, source)
-            or self.find(name, source)
-        )
+            reference = annotation.reference or name
+            return by_link or by_id.get(to_id(reference)) or self.find(reference, source)
+        # The file's own name comes before its link, unless the link tells namesakes apart.
+        namesakes = self.candidates(source.stem)
+        if by_link and (by_link in namesakes or not namesakes):
+            return by_link
+        by_folder = self.candidates(f"{absolute(source).parent.name}/{source.stem}")
+        if len(by_folder) == 1:
+            return by_folder[0]
+        stem = to_id(source.stem)
+        found = (self.find(own, source) for own in (stem, name, annotation.reference) if own)
+        return by_id.get(stem) or next(filter(None, found), None)
 
     @cached_property
     def _by_audio(self) -> dict[Path, Recording]:
@@ -76,7 +78,7 @@ class References:
         return index
 
 
-def resolver(recordings: Mapping[str, Any]) -> Callable[[str, Annotation], str]:
+def resolver(recordings: Mapping[str, Any]) -> Resolve:
     """Return the `resolve` of `read_annotations`, for recordings or anything with an `audio`."""
     names = {
         own if isinstance(own, Recording) else Recording(name, own.audio and Path(own.audio)): name
@@ -86,7 +88,9 @@ def resolver(recordings: Mapping[str, Any]) -> Callable[[str, Annotation], str]:
 
     def resolve(name: str, annotation: Annotation) -> str:
         found = references.of_annotation(name, annotation)
-        return names[found] if found else name
+        # The base name of another folder's file must not pass for one of our ids.
+        unknown = annotation.reference if annotation.reference and name in recordings else name
+        return names[found] if found else unknown
 
     return resolve
 

@@ -20,8 +20,8 @@ def to_row(own: Recording) -> dict[str, Any]:
         "earlier_paths": list(dict.fromkeys(map(str, own.earlier_paths))),
         "earlier_contents": own.earlier_contents,
         "table": {key: value for key, value in vars(own.facts).items() if value != _NO_FACTS[key]},
-        "noted_start": own.noted_start and own.noted_start.isoformat(),
         "pauses": own.pauses,
+        "noted_start": own.noted_start and own.noted_start.isoformat(),
     }
     always = {"audio": own.audio and str(own.audio), "stamp": own.stamp, "withdrawn": own.excluded}
     return always | {key: value for key, value in optional.items() if value}
@@ -39,8 +39,8 @@ def from_row(name: str, row: dict[str, Any], then: str | None, now: Path) -> Rec
         row.get("earlier_contents", []),
         excluded=union(row.get("withdrawn") or ()),
         facts=Facts(**row.get("table", {})),
-        noted_start=dt.datetime.fromisoformat(start) if start else None,
         pauses=[(at, length) for at, length in row.get("pauses", ())],
+        noted_start=dt.datetime.fromisoformat(start) if start else None,
     )
     if own.audio and (audio := moved_with(own.audio, then, now)) != own.audio:
         size = stamp(audio).partition(" ")[0]

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from daylong.errors import InputError
 from daylong.formats import childproject
 from daylong.formats.audio.finding import absolute, name_recordings
-from daylong.formats.tables import Row, read_table, require_one_spelling
+from daylong.formats.tables import Row, find_table, require_one_spelling
 from daylong.formats.text import parse_clock, parse_date, plain_name
 from daylong.recordings.recording import Facts
 from daylong.recordings.references import split_reference
@@ -31,7 +30,7 @@ _ALIASES = {name: column for column, names in _OTHER_NAMES.items() for name in n
 _NOT_THE_LABS_OWN = {*_OTHER_NAMES, *_ALIASES, "duration", "duration_s", "discard", ""}
 _SIBLINGS = ("siblings", "n_of_siblings", "n_siblings", "number_of_siblings")
 _DAYS_A_MONTH = 365.25 / 12
-_LONGEST_DAYS, _OLDEST_YEARS, _YEARS = 10, 30, range(1900, 2100)
+_LONGEST_SESSION_DAYS, _OLDEST_YEARS = 10, 30
 
 # A large table has few different dates and times, and each is slow to parse.
 _date, _clock = cache(parse_date), cache(parse_clock)
@@ -95,9 +94,10 @@ def _read_spreadsheet(path: Path) -> list[Entry]:
 
 def _read_rows(path: Path) -> list[Row]:
     """Return the rows of a table that names its recordings by id, by file, or by both."""
-    with suppress(InputError):
-        return read_table(path, ["file"], _ALIASES)
-    return read_table(path, ["recording"], _ALIASES)
+    rows = find_table(path, lambda columns: bool(columns & {"recording", "file"}), _ALIASES)
+    if rows is None:
+        raise InputError("has no header with recording or file; name that column", path)
+    return rows
 
 
 def _cell(row: Row, column: str, otherwise: str) -> str:
@@ -112,14 +112,14 @@ def _aliased(row: Row) -> Row:
 def _facts(row: Row, reference: str, discarded: bool) -> Facts:
     if discarded:  # Its other cells are often the reason.
         return Facts(reference, discarded=True)
-    if not (row.has("child") or row.has("family")):
-        raise row.error("names neither a child nor a family; fill in a column child or family")
+    if {"child", "family"} & row.cells.keys() and not (row.has("child") or row.has("family")):
+        raise row.error("names neither a child nor a family; fill one in")
     siblings = next((row[column] for column in _SIBLINGS if row.has(column)), "").removesuffix(".0")
     return Facts(
         reference=reference,
         child=plain_name(row["child"]) if row.has("child") else "",
         family=plain_name(row["family"]) if row.has("family") else "",
-        date=row.parse("date", _plausible_date).isoformat() if row.has("date") else "",
+        date=row.parse("date", _date).isoformat() if row.has("date") else "",
         start_time=row.parse("start_time", _clock).isoformat() if row.has("start_time") else "",
         session=row["session"] if row.has("session") else "",
         duration=_duration(row),
@@ -131,21 +131,12 @@ def _facts(row: Row, reference: str, discarded: bool) -> Facts:
     )
 
 
-def _plausible_date(text: str) -> dt.date:
-    if (date := _date(text)).year not in _YEARS:
-        raise ValueError(f"{text!r} is in the year {date.year}; correct it, or leave it empty")
-    return date
-
-
 def _duration(row: Row) -> float | None:
     if not (row.has("duration_s") or row.has("duration")):
         return None
     seconds = row.seconds("duration_s") if row.has("duration_s") else row.milliseconds("duration")
-    if not 0 <= seconds <= _LONGEST_DAYS * 86400:
-        raise row.error(
-            f"a length of {seconds:g} s is not within the limit of {_LONGEST_DAYS} days; "
-            "duration_s is in seconds, and duration in milliseconds"
-        )
+    if seconds < 0:
+        raise row.error("the length is below zero; correct it")
     return seconds
 
 
@@ -164,10 +155,10 @@ def _check_sessions(entries: Sequence[Entry]) -> None:
         if facts.session and facts.date:
             date = dt.date.fromisoformat(facts.date)
             first = firsts.setdefault((facts.child or facts.family, facts.session), date)
-            if abs(date - first).days > _LONGEST_DAYS:
+            if abs(date - first).days > _LONGEST_SESSION_DAYS:
                 raise row.error(
                     f"the session {facts.session} is on {first} and on {date}, more than "
-                    f"{_LONGEST_DAYS} days apart; correct the date, or the session"
+                    f"{_LONGEST_SESSION_DAYS} days apart; correct the date, or the session"
                 )
 
 
@@ -180,14 +171,14 @@ def _completed(entries: Sequence[Entry]) -> list[Entry]:
         if child and family and families.setdefault(child, family) != family:
             raise row.error(f"the child {child} is in two families; give each child its own name")
         if child and row.has("birth_date"):
-            born = row.parse("birth_date", _plausible_date)
+            born = row.parse("birth_date", _date)
             if births.setdefault(child, born) != born:
                 raise row.error(f"the child {child} has two birth dates; correct one")
     completed = []
     for entry, row in zip(entries, rows, strict=True):
         facts, age = entry.facts, entry.facts.age_months
         if age is None and facts.date and (row.has("birth_date") or facts.child in births):
-            born = births.get(facts.child) or row.parse("birth_date", _plausible_date)
+            born = births.get(facts.child) or row.parse("birth_date", _date)
             age = round((dt.date.fromisoformat(facts.date) - born).days / _DAYS_A_MONTH, 2)
         if age is not None and not 0 <= age <= 12 * _OLDEST_YEARS:
             raise row.error(f"the child would be {age:g} months old; correct the date or the age")

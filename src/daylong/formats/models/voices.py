@@ -1,17 +1,10 @@
 """Enrolled voices: a JSON file with samples of each named person's speech, as vectors."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from daylong.algorithms.neural import pieces
-from daylong.algorithms.neural.agglomeration import SpeakerSettings
-from daylong.algorithms.neural.evidence import Pieces
-from daylong.algorithms.neural.people import Enrolled
 from daylong.errors import InputError
 from daylong.turns import VoiceType
 
@@ -68,20 +61,3 @@ def read_samples(path: Path, network: str) -> list[Sample]:
     if voices.network != network:
         raise InputError("was enrolled with another model; use that, or enrol again", path)
     return voices.samples
-
-
-def read_voices(path: Path, network: str, settings: SpeakerSettings) -> list[Enrolled]:
-    people = defaultdict(list)
-    for sample in read_samples(path, network):
-        people[sample.name].append(sample)
-    return [_enrolled(name, people[name], settings) for name in sorted(people)]
-
-
-def _enrolled(name: str, samples: list[Sample], settings: SpeakerSettings) -> Enrolled:
-    cues = np.zeros((len(samples), pieces.N_CUES))
-    cues[:, pieces.TYPES] = [sample.type_shares for sample in samples]
-    cues[:, pieces.SPEECH] = 1
-    spans = np.array([(sample.start, sample.end) for sample in samples])
-    heard = Pieces(spans, cues, np.array([sample.vector for sample in samples]))
-    voice_type = next(filter(None, (sample.voice_type for sample in samples)), None)
-    return Enrolled.from_pieces(name, voice_type, heard, settings)

@@ -6,9 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from daylong.algorithms.signal import RATE
+from daylong.algorithms.signal.quality import sound_signs
 from daylong.config import Config, Corpus
 from daylong.corpora import FETCHED_IN_PARTS, WRITERS, own, preparer
 from daylong.corpora.contents import Contents
@@ -17,21 +20,29 @@ from daylong.corpora.utterances import settle_times
 from daylong.errors import InputError
 from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEAKERS_CSV
 from daylong.formats.annotations import write_rttm, write_uem
+from daylong.formats.annotations.details import details_path, write_details
 from daylong.formats.audio.reader import AudioReader, Pipe
 from daylong.formats.kaldi.datadir import Recording
 from daylong.formats.kaldi.side_files import write_columns
 from daylong.formats.settings import from_table, suggest
 from daylong.runner import Jobs, final_path, group_blocks, stage
 from daylong.runner.stage import CHECKING
-from daylong.turns import Span
+from daylong.turns import Span, parts_inside, single_sounds, subtract
 
 log = logging.getLogger(__name__)
 
 # Decoding a longer source afresh for each of its blocks would take quadratic time.
 _LONGEST_UNCOPIED = 900.0
 _BLOCK_BYTES, _LEAST_BYTES, _PIPE_BYTES = 200e6, 0.2e6, 4e6
+_EXCERPTS, _EXCERPT_SECONDS = 128, 0.5
 
 _Item = tuple[str, Recording, list[Span]]  # an id, its recording and what is excluded
+
+
+class Measured(NamedTuple):
+    recordings: dict[str, Recording]  # those that can be opened, with their durations
+    signs: dict[str, dict[str, float]]  # of their quality, if asked for
+    faults: dict[str, InputError]  # for the others
 
 
 def prepare_corpus(config: Config, name: str, out: Path, jobs: Jobs) -> None:
@@ -67,10 +78,10 @@ def _prepare(corpus: Corpus, out: Path, jobs: Jobs) -> None:
         origin = corpus.data or corpus.audio or corpus.source
         raise InputError("no recording is left; check the corpus and its options", origin)
     data = contents.data
-    data.recordings, faults = measure_recordings(data.recordings, out, jobs, contents.excluded)
+    data.recordings, _, faults = measure_recordings(data.recordings, out, jobs, contents.excluded)
     if faults:
         more = f" ({len(faults) - 1} more recordings are faulty)" if len(faults) > 1 else ""
-        raise InputError(next(iter(faults.values())) + more)
+        raise InputError(f"{next(iter(faults.values()))}{more}")
     settle_times(contents)
     _write(contents, out)
 
@@ -80,8 +91,9 @@ def measure_recordings(
     out: Path,
     jobs: Jobs,
     excluded: Mapping[str, list[Span]] | None = None,
-) -> tuple[dict[str, Recording], dict[str, str]]:
-    """Return the readable recordings with their durations, and a line on each of the others.
+    with_signs: bool = False,
+) -> Measured:
+    """Open each recording.
 
     A long recording that has no random access is replaced by a copy in the stage's directory,
     which is silent wherever it is `excluded`.
@@ -89,24 +101,24 @@ def measure_recordings(
     holes = excluded or {}
     located = ((n, _absolute(recordings[n]), holes.get(n, [])) for n in sorted(recordings))
     blocks, weights = group_blocks(located, lambda item: _cost(item[1]), _BLOCK_BYTES)
-    paths = jobs.map(
-        partial(_measurer), blocks, out, "audio", weights=weights, suffix=".json", keep=True
-    )
-    measured, faults = {}, {}
+    task = partial(_measurer, with_signs)
+    paths = jobs.map(task, blocks, out, "audio", weights=weights, suffix=".json", keep=True)
+    measured, signs, faults = {}, {}, {}
     for block, path in zip(blocks, paths, strict=True):
         for (name, recording, _), found in zip(block, json.loads(path.read_bytes()), strict=True):
             if isinstance(found, dict):
+                signs[name] = found.pop("signs", {})
                 measured[name] = recording._replace(**found)
             else:
-                faults[name] = found
+                faults[name] = InputError(found)
                 path.unlink(missing_ok=True)  # The remedy, such as ffmpeg, may change no input.
-    return measured, faults
+    return Measured(measured, signs, faults)
 
 
-def _measurer() -> Callable[[list[_Item], Path], None]:
+def _measurer(with_signs: bool) -> Callable[[list[_Item], Path], None]:
     def write(block: list[_Item], path: Path) -> None:
         found = [
-            _measure(recording, excluded, path.with_suffix(f".{index}.wav"))
+            _measure(recording, excluded, path.with_suffix(f".{index}.wav"), with_signs)
             for index, (_, recording, excluded) in enumerate(block)
         ]
         path.write_text(json.dumps(found))
@@ -114,18 +126,29 @@ def _measurer() -> Callable[[list[_Item], Path], None]:
     return write
 
 
-def _measure(recording: Recording, excluded: list[Span], copy: Path) -> dict[str, Any] | str:
+def _measure(
+    recording: Recording, excluded: list[Span], copy: Path, with_signs: bool
+) -> dict[str, Any] | str:
     """Return the recording's new fields, or what is wrong with it."""
     found: dict[str, Any] | str
     try:
         with AudioReader(recording.audio, RATE, recording.channel, copy, excluded) as audio:
             found = {"duration": audio.duration}
+            if with_signs:
+                found["signs"] = sound_signs(_excerpts(audio, excluded), RATE)
         if audio.duration > _LONGEST_UNCOPIED and copy.exists():
-            return {"duration": audio.duration, "audio": str(final_path(copy)), "channel": None}
+            return found | {"audio": str(final_path(copy)), "channel": None}
     except InputError as error:
         found = str(error)
     copy.unlink(missing_ok=True)
     return found
+
+
+def _excerpts(audio: AudioReader, excluded: list[Span]) -> list[np.ndarray]:
+    step = max(1.0, audio.duration / _EXCERPTS)
+    spans = [(start, start + _EXCERPT_SECONDS) for start in np.arange(0, audio.duration, step)]
+    allowed = subtract([(0, audio.duration)], excluded)
+    return [audio.read(*span) for span in spans if [*parts_inside(span, allowed)] == [span]]
 
 
 def _absolute(recording: Recording) -> Recording:
@@ -170,6 +193,12 @@ def _options(corpus: Corpus) -> Any:
 
 def _write(contents: Contents, out: Path) -> None:
     data = contents.data
+    # Transcripts no longer fit utterances that were cut anew, and might quote what is excluded.
+    if any(segment.utterance not in data.tables.get("text", ()) for segment in data.segments):
+        data.tables.pop("text", None)
+    sounds = {name: single_sounds(turns) for name, turns in contents.turns.items()}
+    if any(turn.sound or turn.words for turns in sounds.values() for turn in turns):
+        write_details(details_path(out / REF_RTTM), sounds)
     if contents.turns:
         write_rttm(out / REF_RTTM, contents.turns)
         write_uem(out / REF_UEM, {name: contents.stretches[name] for name in contents.turns})

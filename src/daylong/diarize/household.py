@@ -1,0 +1,96 @@
+"""Which enrolled people to listen for in each recording: those of its own family."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from daylong.diarize.inputs import Source
+from daylong.diarize.listening import migrated
+from daylong.diarize.route import System
+from daylong.errors import InputError
+from daylong.formats.models.voices import Sample
+from daylong.formats.settings import digest
+from daylong.formats.text import some
+from daylong.recordings import Catalogue, Recording
+from daylong.recordings.enrolled import Enrolled
+from daylong.runner import Jobs
+
+log = logging.getLogger(__name__)
+
+
+class Households:
+    """A file of voices, shared out among a command's recordings."""
+
+    def __init__(self, path: Path | None, sources: Mapping[str, Source], known: Catalogue) -> None:
+        self._voices = voices = Enrolled.read(path) if path else Enrolled(Path(), "")
+        self._sources, others = sources, known.recordings.values()
+        voices.withdraw(others)
+        counterparts = voices.catalogue.counterparts(others)
+        for own, same in counterparts.items():
+            for other in same[:1]:
+                own.facts, own.audio = other.facts, other.audio if other.has_audio else own.audio
+        self._samples: dict[str, list[Sample]] = defaultdict(list)
+        for sample in assign_families(voices.samples, voices.catalogue.recordings):
+            self._samples[sample.family].append(sample)
+        # Only names and places count, so that converting the file redoes nothing.
+        self._digests = {
+            family: digest([sample[:4] for sample in own]) for family, own in self._samples.items()
+        }
+        self._families = {name: self._family(known.recordings[name]) for name in sources}
+        self._check()
+
+    def key(self, name: str) -> str:
+        """Return a digest of the people that a recording is searched for; empty if none."""
+        return "".join(self._digests.get(family, "") for family in self._own(name))
+
+    def prepare(self, names: Iterable[str], system: System, jobs: Jobs) -> None:
+        """Convert the samples that these recordings need. A wrong file should not cost hours."""
+        families = {family for name in names for family in self._own(name)} & self._samples.keys()
+        samples = [sample for family in families for sample in self._samples.pop(family)]
+        for sample in migrated(self._voices, samples, system, jobs):
+            self._samples[sample.family].append(sample)
+
+    def samples(self, names: Iterable[str]) -> list[Sample]:
+        """Return the samples for a batch, each under the family that stage 10 knows."""
+        groups = {(self._sources[n].family or n, self._families[n]) for n in names}
+        return self._samples.get("", []) + [
+            sample._replace(family=group)
+            for group, family in sorted(groups)
+            for sample in (self._samples.get(family, []) if family else [])
+        ]
+
+    def _own(self, name: str) -> list[str]:
+        return sorted({"", self._families[name]})
+
+    def _family(self, recording: Recording) -> str:
+        families = sorted(self._samples.keys() - {""})
+        if recording.facts.family or not families:
+            return recording.facts.family
+        if len(families) > 1:
+            raise InputError(
+                f"holds the families {some(families)}, and nothing says whose {recording.name} is; "
+                "give the lab's table with --recordings",
+                self._voices.path,
+            )
+        return families[0]
+
+    def _check(self) -> None:
+        families = set(self._families.values()) - {""}
+        if "" in self._samples and len(families) > 1:
+            people = some(sorted({sample.name for sample in self._samples[""]}))
+            raise InputError(
+                f"does not say of which family {people} are, and they would be found in all; "
+                "enrol them again with --recordings",
+                self._voices.path,
+            )
+        if self._samples and "" not in self._samples and (bare := families - self._samples.keys()):
+            log.warning("%s: nobody is enrolled for %s", self._voices.path, some(sorted(bare)))
+
+
+def assign_families(samples: Iterable[Sample], recordings: Mapping[str, Recording]) -> list[Sample]:
+    """Give each sample the family that the table now gives its recording, if it gives one."""
+    return [
+        sample._replace(family=recordings[sample.recording].facts.family or sample.family)
+        for sample in samples
+    ]
