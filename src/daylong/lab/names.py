@@ -99,7 +99,7 @@ def apply_names(recordings: Sequence[Labelled], path: Path) -> list[Labelled]:
     marks = read_marks(path)
     if not any(own.name in marks for own in recordings):
         raise InputError("names no voice of these recordings; check the path", path)
-    named = {}
+    named: dict[str, Labelled] = {}
     for group in label_groups(recordings):
         if any(own.name in marks for own in group):
             identities = _checked(group, marks, path)

@@ -1,115 +1,97 @@
 """The page on which a day can be browsed and heard."""
 
-import math
-import os
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from urllib.parse import quote
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from daylong.formats.pages import render
-from daylong.lab.counts import HOUR, count, is_defined
+from daylong.lab.counts import is_defined
 from daylong.lab.days import Day
-from daylong.lab.measures import CAVEAT
-from daylong.turns import Turn, VoiceType, total_duration
+from daylong.lab.pages.flags import Flag
+from daylong.lab.pages.hours import Hours
+from daylong.lab.pages.looks import ELECTRONIC_COLOUR, TYPE_NAMES, length
+from daylong.turns import Sound, Turn, single_sounds, total_duration
 
-# In the order of the lanes: each type's name, and a hue in which its people get different shades.
-_VOICES = {
-    VoiceType.KEY_CHILD: ("key child", 32),
-    VoiceType.WOMAN: ("woman", 325),
-    VoiceType.MAN: ("man", 210),
-    VoiceType.OTHER_CHILD: ("other child", 150),
-    None: ("not known", 260),
+_MEASURES = {
+    "speech_s": "Speech (min)",
+    "vocalizations": "Vocalizations",
+    "cry_s": "Crying (min)",
+    "words": "Words",
+    "lena_ctc": "Conversational turns (LENA-style)",
+    "childproject_ctc": "Conversational turns (ChildProject)",
 }
-_LIGHTNESS = (44, 70, 26, 57, 80)
-
-
-@dataclass
-class _Person:
-    name: str = ""
-    voice: str = ""
-    voice_type: VoiceType | None = None
-    colour: str = ""
-    total: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    hourly: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+_NOT_ALWAYS_KNOWN = ("cry_s", "words")
 
 
 def day_title(day: Day) -> str:
     return f"{day.child} {day.name}" if day.midnight else day.parts[0][1].name
 
 
-def day_page(day: Day, folder: Path) -> str:
-    """Return the HTML of a page for `folder`. It links to the audio, and holds none."""
-    turns = day.turns
-    people = _people(turns)
-    lanes = {voice: lane for lane, voice in enumerate(people)}
-    start = day.parts[0][0]
-    end = max(start + 1, *(offset + part.duration for offset, part in day.parts))
+def day_page(
+    day: Day,
+    hours: Hours,
+    sounds: Mapping[str, dict[str, Any]],
+    flags: Sequence[Flag],
+    index: str | None,
+) -> str:
+    """Return the HTML, which holds no audio. `sounds` says what to play for each recording."""
+    lanes = [{"name": voice[1], "colour": c, "person": True} for voice, c in hours.colours.items()]
+    numbers = {voice: lane for lane, voice in enumerate(hours.colours)}
+
+    def in_lanes(turns: Sequence[Turn]) -> list[tuple[float, float, int]]:
+        return [(turn.start, turn.end, numbers[turn.voice_type, turn.speaker]) for turn in turns]
+
+    electronic = [(turn.start, turn.end, len(lanes)) for turn in hours.electronic]
+    if electronic:
+        lanes.append({"name": "Electronic", "colour": ELECTRONIC_COLOUR, "person": False})
+    may_cry = (turn for turn in hours.turns if turn.parts or turn.sound is Sound.CRY)
+    cries = [turn for turn in single_sounds(may_cry) if turn.sound is Sound.CRY]
     data = {
-        "start": start,
-        "end": end,
+        "start": hours.start,
+        "end": hours.end,
         "clock": day.midnight is not None,
-        "covered": day.covered,
-        "files": [
-            {"name": part.name, "offset": offset, "url": _link(part.audio, folder)}
-            for offset, part in day.parts
+        "covered": hours.covered,
+        "gaps": hours.gaps,
+        "lanes": lanes,
+        "turns": _packed(in_lanes(hours.turns) + electronic),
+        "cries": _packed(in_lanes(cries)),
+        "sounds": sounds,
+        "parts": [
+            {"name": part.name, "offset": at, "start": at + part.begin, "end": at + part.duration}
+            for at, part in day.parts
         ],
-        "people": [{"name": person.name, "colour": person.colour} for person in people.values()],
-        "turns": sorted(
-            (round(t.start, 3), round(t.end, 3), lanes[t.voice_type, t.speaker]) for t in turns
-        ),
     }
-    summary = (
-        f"{_length(total_duration(day.covered))} analysed, {_length(total_duration(turns))} of "
-        f"speech, {len(turns):,} turns. From {', '.join(part.name for _, part in day.parts)}."
-    )
     return render(
         "lab/pages/day.html",
         title=day_title(day),
-        summary=summary,
-        caveat=CAVEAT,
-        is_defined=is_defined,
+        summary=f"{_summary(hours)}. From {', '.join(sounds)}.",
         day=data,
-        people=list(people.values()),
-        hours=range(int(start // HOUR), math.ceil(end / HOUR)),
-        busiest=max([1, *(s for person in people.values() for s in person.hourly.values())]),
+        hours=hours,
+        flags=flags,
+        index=index,
+        measures={
+            measure: heading
+            for measure, heading in _MEASURES.items()
+            if measure not in _NOT_ALWAYS_KNOWN or hours.total(measure)
+        },
+        type_names=TYPE_NAMES,
+        is_defined=is_defined,
+        length=length,
     )
 
 
-def _people(turns: Sequence[Turn]) -> dict[tuple[VoiceType | None, str], _Person]:
-    """Return everyone by voice type, and within a type by amount of speech."""
-    people: dict[tuple[VoiceType | None, str], _Person] = defaultdict(_Person)
-    for (hour, voice_type, speaker, measure), amount in count(turns).items():
-        people[voice_type, speaker].total[measure] += amount
-        if measure == "speech_s":
-            people[voice_type, speaker].hourly[hour] += amount
-    order = sorted(people, key=lambda v: ([*_VOICES].index(v[0]), -people[v].total["speech_s"]))
-    seen: Counter[VoiceType | None] = Counter()
-    for voice_type, speaker in order:
-        person, number = people[voice_type, speaker], seen[voice_type]
-        person.name, person.voice_type = speaker, voice_type
-        person.voice, hue = _VOICES[voice_type]
-        if voice_type is None:
-            person.colour = f"hsl({(hue + 137 * number) % 360} 50% 50%)"
-        else:
-            person.colour = f"hsl({hue} 72% {_LIGHTNESS[number % len(_LIGHTNESS)]}%)"
-        seen[voice_type] += 1
-    return {voice: people[voice] for voice in order}
+def _packed(rows: list[tuple[float, float, int]]) -> list[int]:
+    """Return each row's start and length in milliseconds, and its lane, flat and in time order."""
+    table = np.rint(np.reshape(rows, (-1, 3)) * [1000, 1000, 1]).astype(int)
+    table = table[np.lexsort(table.T[::-1])]
+    table[:, 1] -= table[:, 0]
+    return table.ravel().tolist()
 
 
-def _link(audio: Path | None, folder: Path) -> str | None:
-    """A relative link survives a move of the whole project, as from a cluster to a laptop."""
-    if audio is None:
-        return None
-    audio, folder = audio.resolve(), folder.resolve()
-    if audio.anchor != folder.anchor:
-        return audio.as_uri()
-    return quote(os.fsencode(Path(os.path.relpath(audio, folder)).as_posix()))
-
-
-def _length(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 120:
-        return f"{seconds:.0f} s"
-    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
+def _summary(hours: Hours) -> str:
+    seconds = {kind: sum(hourly.values()) for kind, hourly in hours.time.items()}
+    seconds["of speech"] = total_duration(hours.turns)
+    seconds["of electronic sound"] = sum(hours.electronic_s.values())
+    amounts = [f"{length(amount)} {kind}" for kind, amount in seconds.items() if amount]
+    return ", ".join([*amounts, f"{len(hours.turns):,} turns"])

@@ -1,0 +1,161 @@
+"""What a day's page plays: a file that holds no excluded sound, and in which a browser can seek.
+
+A page cannot promise to stop in time: timers sleep in a hidden tab, and media keys pass them by.
+So the recording itself is linked only if nothing of it is excluded and its format seeks exactly.
+Otherwise the page gets a listening copy, with silence in place of the excluded stretches.
+"""
+
+import glob
+import hashlib
+import logging
+import math
+import wave
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+
+from daylong.errors import InputError
+from daylong.formats.audio.reader import AudioReader
+from daylong.formats.audio.wav import mend_header
+from daylong.lab.days import Labelled
+from daylong.runner.files import atomic
+from daylong.turns import Span, parts_inside, subtract
+
+# Browsers guess the place in an MP3 or AAC file from its bit rate, and cannot decode ADPCM.
+_EXACT_SUBTYPES = {
+    "WAV": ("PCM_16", "PCM_24", "FLOAT"),
+    "WAVEX": ("PCM_16", "PCM_24", "FLOAT"),
+    "FLAC": ("PCM_16", "PCM_24"),
+    "OGG": ("VORBIS", "OPUS"),
+}
+_GUARD = 0.02  # seconds silenced beside an excluded stretch, into which resampling smears it
+_CHUNK = 1 << 20
+_BLOCKS, _BLOCK_BYTES = 16, 1 << 16
+_UNKNOWN_LENGTH = 1 << 62
+_LENGTH_SLACK = 1.0
+_NOT_AT_HAND = "was not at hand when this page was made; make it again with --audio."
+_NOT_FOUND = "was not found, or this browser cannot play its format."
+_NEEDS_COPY = "needs a listening copy; make this page again without --no-copies."
+
+log = logging.getLogger(__name__)
+
+
+class Choice(NamedTuple):
+    """A file that someone may choose on the page, and how to know it without reading it all."""
+
+    name: str
+    size: int
+    blocks: list[tuple[int, int]]  # ranges of bytes
+    sha256: str  # of those blocks
+    holes: list[tuple[int, int]]  # ranges of bytes that the page replaces with zeros
+
+
+class Listening(NamedTuple):
+    played: Path | None = None
+    choices: Sequence[Choice] = ()
+    length: float | None = None
+    seekable: Path | None = None  # the recording, or failing that its copy, for excerpts
+    problem: str = _NOT_AT_HAND  # what the page says of the audio if it cannot play
+
+
+def prepare_listening(recording: Labelled, copy_stem: Path, may_copy: bool) -> Listening:
+    """Settle what is played. A copy, if one is needed, gets a name that starts with `copy_stem`."""
+    if (audio := recording.audio) is None or not audio.is_file():
+        return Listening()
+    # An exclusion that runs to the end covers any audio past a length that was rounded.
+    excluded = [(a, math.inf if b == recording.duration else b) for a, b in recording.excluded]
+    length, original = _exact_length(audio), _choice(audio)
+    # The name changes with the audio and its exclusions, so a copy that predates them never plays.
+    version = repr((original.sha256, audio.stat().st_mtime_ns, excluded)).encode()
+    copy = Path(f"{copy_stem}.{hashlib.sha256(version).hexdigest()[:8]}.flac")
+    for stale in set(copy.parent.glob(f"{glob.escape(copy_stem.name)}.????????.flac")) - {copy}:
+        stale.unlink()
+    if length:
+        _check_length(recording, length)
+    if length and not excluded:
+        return Listening(audio, [original], length, audio, _NOT_FOUND)
+    holes = _excluded_bytes(audio, excluded) if length else None
+    choices = [] if holes is None else [original._replace(holes=holes)]
+    if not (may_copy or copy.exists()):
+        problem = "has no listening copy." if choices else _NEEDS_COPY
+        return Listening(None, choices, length, audio if length else None, problem)
+    if not copy.exists():
+        log.info("%s: writing a listening copy into %s", audio, copy.parent)
+        with AudioReader(audio, excluded=recording.excluded) as reader:
+            _check_length(recording, reader.duration)
+            _write_copy(reader, excluded, copy)
+    choices.append(_choice(copy))
+    return Listening(copy, choices, _exact_length(copy), audio if length else copy, _NOT_FOUND)
+
+
+def _check_length(recording: Labelled, seconds: float) -> None:
+    """In a file of another length than was diarized, the exclusions would fall elsewhere."""
+    if recording.system and abs(seconds - recording.duration) > _LENGTH_SLACK:
+        raise InputError(
+            f"lasts {seconds:.0f} s, but {recording.name} lasted {recording.duration:.0f} s when "
+            "it was diarized, so it is not played; give the right file with --audio",
+            recording.audio,
+        )
+
+
+def _choice(path: Path) -> Choice:
+    size = path.stat().st_size
+    starts = [size * number // _BLOCKS for number in range(_BLOCKS)]
+    digest = hashlib.sha256()
+    with path.open("rb") as stream:
+        for start in starts:
+            stream.seek(start)
+            digest.update(stream.read(_BLOCK_BYTES))
+    blocks = [(start, start + _BLOCK_BYTES) for start in starts]
+    return Choice(path.name, size, blocks, digest.hexdigest(), [])
+
+
+def _exact_length(audio: Path) -> float | None:
+    """Return the file's seconds if browsers play it at the same times as we read it."""
+    try:
+        with audio.open("rb") as stream:
+            if mend_header(stream):
+                return None
+            stream.seek(0)
+            info = soundfile.info(stream)
+    except (soundfile.LibsndfileError, EOFError):
+        return None
+    is_exact = info.subtype in _EXACT_SUBTYPES.get(info.format, ()) and info.channels <= 2
+    return info.duration if is_exact and info.frames < _UNKNOWN_LENGTH else None
+
+
+def _excluded_bytes(audio: Path, excluded: Sequence[Span]) -> list[tuple[int, int]] | None:
+    """Return where the stretches lie in a plain WAV file, or None for any other format."""
+    try:
+        with audio.open("rb") as stream, wave.open(stream) as sound:
+            first, rate, frames = stream.tell(), sound.getframerate(), sound.getnframes()
+            width = sound.getnchannels() * sound.getsampwidth()
+    except (wave.Error, EOFError):
+        return None
+    spans = [(math.floor(start * rate), end * rate) for start, end in excluded]
+    return [
+        (first + width * int(start), first + width * math.ceil(end))
+        for start, end in parts_inside((0, frames), spans)
+    ]
+
+
+def _write_copy(reader: AudioReader, excluded: Sequence[Span], path: Path) -> None:
+    """Write the recording as 16 kHz FLAC, without reading what is excluded."""
+    guarded = [(start - _GUARD, end + _GUARD) for start, end in excluded]
+    with (
+        atomic(path, "wb") as stream,
+        soundfile.SoundFile(
+            stream.fileno(), "w", reader.rate, 1, "PCM_16", format="FLAC", closefd=False
+        ) as copy,
+    ):
+        allowed = subtract([(0, reader.duration)], guarded)
+        allowed = [(round(start * reader.rate), round(end * reader.rate)) for start, end in allowed]
+        for origin in range(0, reader.num_samples, _CHUNK):
+            chunk = np.zeros(min(_CHUNK, reader.num_samples - origin), np.float32)
+            for start, end in parts_inside((origin, origin + len(chunk)), allowed):
+                first, stop = int(start), int(end)
+                chunk[first - origin : stop - origin] = reader.read_samples(first, stop)
+            copy.write(chunk.clip(-1, 1))
