@@ -1,21 +1,27 @@
 import json
+import re
 from pathlib import Path
 
 import pympi
 import pytest
 
+from daylong.api.sampling import sample
 from daylong.config import Corpus
-from daylong.formats.annotations import read_annotations, read_rttm, read_uem
+from daylong.formats.annotations import read_annotations, read_coverage, read_rttm, read_uem
 from daylong.formats.tables import read_table
 from daylong.runner.jobs import make_jobs
 from daylong.stages.common.prepare import prepare_data
-from daylong.turns import intersect, total_duration
+from daylong.turns import intersect, subtract, total_duration
 
 SAMPLE = ("sample", "turns", "--audio", "audio", "--clips", 1, "--length", 20)
 
 
 def stretches(folder):
-    return {name: own.stretches for name, own in read_annotations(Path(folder)).items()}
+    return read_coverage(Path(folder))
+
+
+def mark_done(path):
+    Path(path).write_text(re.sub(r"draft \w+", "done", Path(path).read_text()))
 
 
 @pytest.fixture
@@ -28,6 +34,7 @@ def corrected(daylong, lab):
     eaf.add_annotation("FA2", 6000, 7500, "hola")
     Path("round1/morning.eaf").unlink()
     eaf.to_file("round1/morning.eaf")
+    mark_done("round1/noon.eaf")
 
 
 def test_corrected_files_score_as_they_are(daylong, corrected):
@@ -81,6 +88,10 @@ def test_clips_depend_on_the_seed_but_not_on_other_recordings(daylong, lab):
         ("--length 61", "no clip fits"),
         ("--length 10 20", "one for each method"),
         ("--method talk talk", "named twice"),
+        ("--length 1e9", "--length takes numbers from 1"),
+        ("--length nan", "--length takes numbers from 1"),
+        ("--minutes 5", "--minutes decides the number of clips"),
+        ("--between 9:00 10:00", "needs the start"),
         ("--every 30", "--every needs --method periodic"),
         ("--method periodic --every 10", "no longer than it"),
     ],
@@ -88,3 +99,48 @@ def test_clips_depend_on_the_seed_but_not_on_other_recordings(daylong, lab):
 def test_impossible_requests_are_refused(daylong, lab, options, message):
     assert message in daylong(*SAMPLE, "--out", "clips", *options.split()).err
     assert not (lab / "clips").exists()
+
+
+def test_drafts_that_nobody_opened_are_not_annotations(daylong, lab):
+    daylong(*SAMPLE, "--method", "talk", "--out", "drafts")
+    assert not any(own.turns or own.stretches for own in read_annotations(lab / "drafts").values())
+    assert "untouched drafts" in daylong("score", "--ref", "drafts", "--hyp", "turns").err
+
+
+def test_a_blank_draft_has_clips_weights_and_exclusions_but_no_turns(lab):
+    (lab / "nap.uem").write_text("noon 1 40 60\n")
+    options = {"method": ["random", "talk"], "clips": [2, 1], "length": 5, "exclude": "nap.uem"}
+    clips = sample("turns", "blank", audio="audio", blank=True, **options)
+    assert clips.groupby("recording").weight.max().to_dict() == {"morning": 6, "noon": 4}
+    assert clips.weight.isna().tolist() == (clips.method == "talk").tolist()
+    mark_done("blank/noon.eaf")
+    noon, random = read_annotations(lab / "blank")["noon"], clips.dropna(subset="weight").tail(2)
+    assert noon.weights == dict.fromkeys(zip(random.start, random.end, strict=True), 4)
+    assert noon.excluded == [(40, 60)]
+    eaf = pympi.Eaf("blank/morning.eaf")
+    assert [eaf.get_annotation_data_for_tier(tier) for tier in ("CHI", "FA1")] == [[], []]
+
+
+def test_a_budget_and_a_window_by_the_clock(daylong, lab):
+    options = "--minutes", 0.5, "--length", 5, "--between", "9:59:30", "10:00:30"
+    printed = daylong(
+        "sample", "turns", "--recordings", "recordings.csv", *options, "--out", "c"
+    ).out
+    assert printed.endswith("6 clips, 0.5 minutes in all\n")
+    assert subtract(stretches("c")["morning"], [(30, 60)]) == []
+    assert subtract(stretches("c")["noon"], [(0, 30)]) == []
+
+
+@pytest.mark.parametrize("option", ["--uem", "--recordings"])
+def test_no_clip_lies_past_the_audio_whatever_is_claimed(daylong, lab, option):
+    (lab / "long.uem").write_text("morning 1 0 600\nnoon 1 0 600\n")
+    (lab / "long.csv").write_text("recording,child,duration_s\nmorning,a,600\nnoon,a,600\n")
+    given = "long.uem" if option == "--uem" else "long.csv"
+    if daylong(*SAMPLE, "--clips", 9, option, given, "--out", "c").status == 0:
+        assert max(end for own in stretches("c").values() for _, end in own) <= 60
+
+
+def test_an_absurd_length_is_refused(daylong, lab):
+    (lab / "e9.uem").write_text("morning 1 0 1000000000\n")
+    outcome = daylong("sample", "turns", "--uem", "e9.uem", "--method", "talk", "--out", "c")
+    assert "e9.uem:1" in outcome.err

@@ -1,5 +1,6 @@
 """Choose clips of a recording for people to annotate."""
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ def pick_clips(
     """
     picked = {}
     for request in sorted(requests, key=lambda request: METHODS.index(request.method)):
-        if not free:
+        if not free or not request.clips:
             starts = []
         elif request.method == "periodic":
             starts = _periodic(free, request)
@@ -73,9 +74,12 @@ def _highest(
     scores = _amount_before(interest, starts + request.length) - _amount_before(interest, starts)
     scores = scores.round(3)
     chosen: list[float] = []
-    while len(chosen) < request.clips and scores.max(initial=0) > 0:
-        chosen.append(float(starts[scores.argmax()]))
-        scores[np.abs(starts - chosen[-1]) < request.length] = 0
+    for start in starts[np.argsort(-scores, kind="stable")[: np.sum(scores > 0)]].tolist():
+        at = bisect(chosen, start)
+        if all(abs(start - other) >= request.length for other in chosen[max(at - 1, 0) : at + 1]):
+            chosen.insert(at, start)
+            if len(chosen) == request.clips:
+                break
     return chosen
 
 
@@ -116,4 +120,5 @@ _INTEREST: dict[str, Callable[[Sequence[Turn]], list[tuple[float, float, float]]
     "talk": _talk,
     "uncertain": _doubt,
 }
-METHODS = ("periodic", "random", *_INTEREST)
+BY_CHANCE = ("periodic", "random")  # the clips that stand for their whole recording
+METHODS = (*BY_CHANCE, *_INTEREST)
