@@ -21,7 +21,7 @@ from daylong.algorithms.scoring import one_speaker, pool, score_clips, voice_typ
 from daylong.api import Hints, enrol
 from daylong.command import script_parser
 from daylong.diarize.batch import prepare_sources
-from daylong.diarize.inputs import describe_sources, list_audio, name_audio
+from daylong.diarize.inputs import find_sources
 from daylong.diarize.route import System, find_turns, load_system
 from daylong.formats.annotations import read_rttm, write_rttm
 from daylong.formats.kaldi.pieces import read_families
@@ -158,8 +158,8 @@ def load(name: str) -> tuple[Path, Turns]:
 
 def diarize(inputs: list[Path], name: str, system: System, hints: Hints | None = None) -> Turns:
     """Take the command's route, but keep the stages' work for the next variant to reuse."""
-    listed, work, jobs = list_audio(inputs), HERE / name, make_jobs("local", 1)
-    sources = describe_sources(name_audio(listed, {}), listed, hints or Hints())
+    work, jobs = HERE / name, make_jobs("local", 1)
+    sources = find_sources(inputs, hints or Hints())
     prepare_sources(sources, work / "data", jobs)
     return read_rttm(find_turns(work / "data", system, work, jobs))
 

@@ -2,8 +2,12 @@ from .diarizing import diarize as diarize
 from .diarizing import diarize_files as diarize_files
 from .diarizing import enrol as enrol
 from .diarizing import to_pyannote as to_pyannote
+from .diarizing import withdraw as withdraw
 from .measuring import estimate as estimate
 from .measuring import measure as measure
+from .pages import name as name
+from .pages import page as page
+from .sampling import sample as sample
 from .scoring import score as score
 from .values import Hints as Hints
 from .values import InputError as InputError

@@ -1,8 +1,8 @@
 """The types that the functions take, return and raise."""
 
 from daylong.diarize.inputs import Hints
-from daylong.diarize.results import Outcome
 from daylong.errors import InputError
+from daylong.recordings.record import Outcome
 from daylong.turns import Sound, Turn, VoiceType
 
 __all__ = ["Hints", "InputError", "Outcome", "Sound", "Turn", "VoiceType"]
