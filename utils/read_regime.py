@@ -41,9 +41,26 @@ def _variables(config: Config, name: str) -> dict[str, str]:
         "whitening_set": dev if config.plda.whitening == "dev" else "",
         "tuning_set": dev if config.ahc.threshold == "tuned" else "",
         "augment_key": digest([config.augment, roles.noises, roles.rooms]),
-        "speech_key": digest(config.speech),
+        "speech_key": _speech_key(config),
         "mfcc_key": digest([config.mfcc, config.vad]),
     }
+
+
+def _speech_key(config: Config) -> str:
+    """Count later keys only where they are set, so that 0.1.0's directories keep their names."""
+    first_keys = (
+        "reference",
+        "detector",
+        "threshold",
+        "energy_margin",
+        "source",
+        "file",
+        "sha256",
+        "shift",
+    )
+    defaults = vars(Config().speech)
+    own = vars(config.speech).items()
+    return digest({key: value for key, value in own if key in first_keys or value != defaults[key]})
 
 
 def _kind(config: Config) -> Kind:

@@ -52,7 +52,8 @@ def run_all(folder):
     audio = [line.split(maxsplit=1)[1] for line in (folder / "test/wav.scp").open()]
     options = ["--model", folder / "model", "--speech", folder / "test/ref.rttm", "--nj", 1]
     command = ["diarize", *map(str.strip, audio), *options, "--out", folder / "diarized"]
-    return _call(ROOT / "src/daylong/__main__.py", *command)
+    with patch("daylong.diarize.folder._SECONDS_NOT_WORTH_RESUMING", 0):
+        return _call(ROOT / "src/daylong/__main__.py", *command)
 
 
 def results(folder):
