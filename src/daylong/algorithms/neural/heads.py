@@ -1,12 +1,13 @@
 """Small networks that correct the activity network's logits, from its inner features."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 # Frames on either side whose answers a head sees, so that it can move boundaries and join turns.
 _NEIGHBOURS = np.array([-16, -8, -4, -2, 0, 2, 4, 8, 16])
-_ABSENT = -8.0  # the logit of an output that the network lacks
+ABSENT = -8.0  # the logit of an output that the network lacks
 
 
 class Head(NamedTuple):
@@ -25,9 +26,19 @@ class Head(NamedTuple):
 
     def apply(self, features: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """Return corrected logits, (..., n_frames, n_outputs), with any new outputs last."""
-        corrected = widen(logits, self.columns.max() + 1)
+        corrected = _widen(logits, self.columns.max() + 1)
         corrected[..., self.columns] += self.correction(head_inputs(features, logits))
         return corrected
+
+    def scaled(self, factors: np.ndarray) -> Self:
+        """Return the head whose correction of each output is so many times this one's."""
+        linear, bias, readout = (factors * own for own in (self.linear, self.bias, self.readout))
+        return self._replace(linear=linear, bias=bias, readout=readout)
+
+    def select(self, kept: Sequence[int], columns: Sequence[int]) -> Self:
+        """Return the head that gives only some of these corrections, to the outputs `columns`."""
+        linear, bias, readout = (own[..., kept] for own in (self.linear, self.bias, self.readout))
+        return self._replace(columns=np.array(columns), linear=linear, bias=bias, readout=readout)
 
 
 def head_inputs(features: np.ndarray, logits: np.ndarray) -> np.ndarray:
@@ -38,7 +49,7 @@ def head_inputs(features: np.ndarray, logits: np.ndarray) -> np.ndarray:
     return np.concatenate([features, answers.reshape(*logits.shape[:-1], -1)], -1)
 
 
-def widen(logits: np.ndarray, n_outputs: int) -> np.ndarray:
+def _widen(logits: np.ndarray, n_outputs: int) -> np.ndarray:
     """Return a copy with at least `n_outputs` columns. The added ones say no."""
-    added = np.full((*logits.shape[:-1], max(n_outputs - logits.shape[-1], 0)), _ABSENT)
+    added = np.full((*logits.shape[:-1], max(n_outputs - logits.shape[-1], 0)), ABSENT)
     return np.concatenate([logits, added], -1, dtype=np.float32)

@@ -1,0 +1,96 @@
+"""Run the networks over the annotated clips, and keep what a head learns from."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from daylong.adapt.material import Material
+from daylong.algorithms.adaptation.learning import Frames
+from daylong.algorithms.adaptation.parts import known_targets
+from daylong.algorithms.neural import activity
+from daylong.algorithms.neural.heads import ABSENT, head_inputs
+from daylong.algorithms.neural.pieces import log_odds
+from daylong.algorithms.neural.segmentation import TICK, activity_frames, segment
+from daylong.algorithms.neural.speech import SpeechSettings
+from daylong.algorithms.signal.features import FbankSettings, log_mel
+from daylong.diarize.route import System
+from daylong.formats.kaldi.datadir import Recording
+from daylong.formats.models.activity import open_inner
+from daylong.formats.models.directory import read_model
+from daylong.formats.models.networks import find_network, open_network
+from daylong.formats.models.parts import load_part, save_parts
+from daylong.runner import Jobs, group_blocks
+from daylong.turns import Turn, crop, shift
+
+# This bounds the memory. Neighbouring frames are much alike, so little is lost by skipping some.
+_MOST_FRAMES = 200_000
+_TICKS = round(activity.FRAME_SECONDS / TICK)
+
+
+class _Excerpt(NamedTuple):
+    recording: Recording
+    start: float
+    end: float
+    turns: list[Turn]  # with times from `start`
+    has_individuals: bool
+    fold: int
+
+
+def take_frames(material: Material, system: System, out: Path, jobs: Jobs) -> tuple[Frames, float]:
+    """Return evenly spaced frames, and the seconds of annotation that each stands for."""
+    settings, segmentation = system.config.speech, None
+    if settings.detector == "segmentation":
+        segmentation = find_network(
+            settings.source, settings.file, settings.sha256, settings.revision
+        )
+    stride = max(material.seconds / activity.FRAME_SECONDS / _MOST_FRAMES, 1)
+    blocks, seconds = group_blocks(_excerpts(material), lambda own: own.end - own.start)
+    task = partial(_taker, system.model, segmentation, settings, stride)
+    paths = jobs.map(task, blocks, out, "frames", weights=seconds, suffix=".npz")
+    return _joined([load_part(path, Frames) for path in paths]), stride * activity.FRAME_SECONDS
+
+
+def _excerpts(material: Material) -> list[_Excerpt]:
+    excerpts, named = [], set(filter(material.has_individuals, material.turns))
+    for (name, start, end), fold in zip(material.clips, material.folds, strict=True):
+        turns = shift(crop(material.turns[name], [(start, end)]), -start)
+        excerpts.append(_Excerpt(material.recordings[name], start, end, turns, name in named, fold))
+    return excerpts
+
+
+def _taker(
+    model: Path, segmentation: Path | None, settings: SpeechSettings, stride: float
+) -> Callable[[list[_Excerpt], Path], None]:
+    inner, outputs = open_inner(model), read_model(model).outputs
+    voter = open_network(segmentation) if segmentation else None
+
+    def network(filterbanks: np.ndarray) -> np.ndarray:
+        features, logits = inner(filterbanks)
+        return np.concatenate([logits, head_inputs(features, logits)], -1)
+
+    def take(excerpt: _Excerpt) -> Frames:
+        with excerpt.recording.open() as audio:
+            samples = audio.read(excerpt.start, excerpt.end)
+        filterbanks = log_mel(samples, FbankSettings())
+        n_frames = len(filterbanks) // _TICKS
+        rows = np.arange(0, n_frames, stride).astype(int)
+        own, inputs = np.hsplit(activity_frames(network, filterbanks)[rows], [len(outputs)])
+        logits = activity.by_name(own, outputs).astype(np.float32)
+        logits[:, ~np.isin(activity.OUTPUTS, outputs)] = ABSENT
+        votes = np.empty((len(rows), 0))
+        if voter:
+            opinion = segment(voter, samples, settings.shift)
+            ticks = _TICKS * rows + _TICKS // 2
+            votes = log_odds(np.column_stack([opinion.speech, opinion.overlap])[ticks])
+        targets = known_targets(excerpt.turns, n_frames, excerpt.has_individuals)[rows]
+        folds = np.full(len(rows), excerpt.fold)
+        return Frames(inputs.astype(np.float16), logits, votes, targets, folds)
+
+    return lambda block, path: save_parts(path, _joined([*map(take, block)]))
+
+
+def _joined(parts: list[Frames]) -> Frames:
+    return Frames(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,89 @@
+"""Keep the parts that help on held-out folds."""
+
+from collections.abc import Callable, Sequence
+from operator import methodcaller
+from typing import NamedTuple
+
+from daylong.adapt.material import Material
+from daylong.adapt.trials import Trials
+from daylong.algorithms.adaptation.parts import COLUMNS, Part
+from daylong.algorithms.adaptation.tallies import Tally, helps, total
+
+_STEPS = (0.0, -0.5, 0.5, -1.0, 1.0)  # of speakers.threshold; of equals, the first is taken
+
+
+class Verdict(NamedTuple):
+    tried: list[Part]  # those of which enough is annotated
+    used: list[Part]
+    before: Tally
+    after: Tally  # with the parts that are used
+    step: float  # of speakers.threshold
+    words_per_syllable: float
+
+
+def judge(trials: Trials) -> Verdict:
+    lessons = trials.lessons
+    steps = _STEPS if _shows_individuals(trials.material) else _STEPS[:1]
+    before = trials.run([], [0.0])[0.0]
+    tried, used = [*lessons.taught], []
+    kept = [part for part in tried if lessons.head.linear[:, COLUMNS[part]].any()]
+    # Parts affect each other, so the rest are tried again without those that fail.
+    while True:
+        used, tallies = kept, trials.run(kept, steps)
+        kept = [part for part in used if helps(before, tallies[0.0], methodcaller("error", part))]
+        if kept == used:
+            break
+    after, step = tallies[0.0], 0.0
+    if len(steps) > 1:
+        tried.append(Part.INDIVIDUALS)
+        best, stepped = _choose_step(tallies)
+        if best and helps(after, stepped, _speaker_error):
+            used, after, step = [*used, Part.INDIVIDUALS], stepped, best
+    rate = trials.system.config.words.per_syllable
+    old, new = _with_words(after, lambda _: rate), _with_words(after, _fit_rate)
+    if sum(own.words.all(1).any() for own in after) >= 2:
+        tried.append(Part.WORDS)
+    is_better = Part.WORDS in tried and helps(old, new, methodcaller("error", Part.WORDS))
+    return Verdict(
+        tried,
+        [*used, Part.WORDS] if is_better else used,
+        total(_with_words(before, lambda _: rate)),
+        total(new if is_better else old),
+        step,
+        round(_fit_rate(total(after)), 3) if is_better else rate,
+    )
+
+
+def _shows_individuals(material: Material) -> bool:
+    """Recordings of one person each, or of voice types alone, would teach that people are alike."""
+    crowded = {name for name in material.turns if len(material.speakers(name)) > 1}
+    folds = (fold for fold in range(material.n_folds) if crowded & material.spans(fold).keys())
+    return len([*folds]) >= 2 and all(map(material.has_individuals, crowded))
+
+
+def _choose_step(tallies: dict[float, list[Tally]]) -> tuple[float, list[Tally]]:
+    """Return the best step, and each fold's errors at the step that is best for the others."""
+
+    def best(folds: Sequence[int]) -> float:
+        return min(tallies, key=lambda step: _speaker_error(total(tallies[step][k] for k in folds)))
+
+    folds = range(len(tallies[0.0]))
+    return best(folds), [tallies[best([k for k in folds if k != own])][own] for own in folds]
+
+
+def _speaker_error(tally: Tally) -> float:
+    """DER alone would be content to lose everybody who says little."""
+    return tally.score.der + tally.score.jer / 2
+
+
+def _fit_rate(tally: Tally) -> float:
+    words, syllables = tally.words.sum(0)
+    return float(words / max(syllables, 1))
+
+
+def _with_words(tallies: Sequence[Tally], rate: Callable[[Tally], float]) -> list[Tally]:
+    """Turn each fold's syllables into words, at a rate that is found from the other folds."""
+    return [
+        own._replace(words=own.words * [1, rate(total([*tallies[:k], *tallies[k + 1 :]]))])
+        for k, own in enumerate(tallies)
+    ]

@@ -1,0 +1,79 @@
+"""Stage 1 of a neural regime with a `dev` set, and all of `daylong adapt` but its files."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from daylong.adapt.frames import take_frames
+from daylong.adapt.judging import judge
+from daylong.adapt.material import Material, read_material
+from daylong.adapt.model import write_adapted
+from daylong.adapt.report import describe, write_report
+from daylong.adapt.trials import Trials, adapted
+from daylong.algorithms.adaptation.learning import learn
+from daylong.config import Roles
+from daylong.diarize.route import System
+from daylong.formats.models.directory import read_model
+from daylong.recordings import identify
+from daylong.runner import Jobs, progress, scratch, stage
+from daylong.turns import Span, intersect, total_duration, union
+
+_LONGEST_BY_HAND = 3600.0  # seconds of one recording
+
+log = logging.getLogger(__name__)
+
+
+def adapt_model(data: Path, system: System, out: Path, jobs: Jobs) -> None:
+    """Write the system's model as the annotations in `data` improve it, and a report on how."""
+    system.require_networks("adapting")
+    config = system.config
+    unaided = replace(
+        config,
+        model=None,
+        corpora={},
+        roles=Roles(),
+        speech=replace(config.speech, reference=False),
+        speakers=replace(config.speakers, known_count=False),
+    )
+    _adapt_model(data, System(system.model, unaided), out, jobs)
+
+
+@stage(1, since="0.2.0", data=0, system=1)
+def _adapt_model(data: Path, system: System, out: Path, jobs: Jobs) -> None:
+    material = read_material(data)
+    learnt_from = _learnt_from(material, read_model(system.model).provenance)
+    log.info("Learning from %.0f minutes of annotation", material.seconds / 60)
+    frames, frame_seconds = take_frames(material, system, out, jobs)
+    with progress("heads", 1) as advance:
+        lessons = learn(frames, frame_seconds, system.config.speech, advance)
+    del frames
+    verdict = judge(Trials(material, system, lessons, scratch(out), jobs))
+    final = adapted(system, lessons, verdict.used, verdict.step)
+    words = replace(final.config.words, per_syllable=verdict.words_per_syllable)
+    final = replace(final, config=replace(final.config, words=words))
+    write_report(out, describe(material, lessons, verdict))
+    write_adapted(out, final, lessons.head, verdict.used, {"learnt_from": learnt_from})
+
+
+def _learnt_from(material: Material, provenance: dict[str, Any]) -> dict[str, list[Span]]:
+    """Return these stretches and any that the model knew before, by their audio's digest.
+
+    `estimate` distrusts the model on them. Hours of voice types alone are another system's output,
+    which tells nothing of people's annotations, and are left out.
+    """
+    earlier = provenance.get("learnt_from", {})
+    stretches, is_repeated = dict(earlier), False
+    for name, spans in material.spans().items():
+        if not material.has_individuals(name) and total_duration(spans) > _LONGEST_BY_HAND:
+            continue
+        audio = material.recordings[name].audio
+        if isinstance(audio, str) and (key := identify(Path(audio))):
+            is_repeated |= bool(intersect(spans, earlier.get(key, ())))
+            stretches[key] = union([*stretches.get(key, ()), *spans])
+    if is_repeated:
+        log.warning(
+            "the model has learnt from some of these stretches before, so its errors on them are"
+            " too low; for fair figures, adapt the original model on all annotations at once"
+        )
+    return dict(sorted(stretches.items()))

@@ -1,0 +1,1 @@
+"""Learning from a lab's annotations, and judging what was learnt."""
