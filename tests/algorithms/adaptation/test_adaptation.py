@@ -90,7 +90,8 @@ def lessons_and_frames():
 def test_heads_learn_speech_and_a_new_output_and_outvote_a_wrong_model(lessons_and_frames):
     lessons, _ = lessons_and_frames
     for part in (Part.SPEECH, Part.LAUGH):
-        assert lessons.curves[part][0] > 50 and lessons.curves[part][-1] < 5
+        assert lessons.curves[part][0] > 50
+        assert lessons.curves[part][-1] < 5
     assert lessons.settings.speech_share < 0.05
 
 
@@ -110,7 +111,8 @@ def test_folds_cover_everything_and_never_divide_their_unit(recordings):
     for name, spans in stretches.items():
         assert union(clip[1:] for clip in clips if clip.recording == name) == spans
     unit, folds = divide(clips, [clip.seconds / 2 for clip in clips], families)
-    assert set(folds) == set(range(max(folds) + 1)) and max(folds) >= 1
+    assert set(folds) == set(range(max(folds) + 1))
+    assert max(folds) >= 1
     owner = {"families": families.get, "recordings": str}.get(unit)
     if owner:
         pairs = {(owner(clip.recording), fold) for clip, fold in zip(clips, folds, strict=True)}
