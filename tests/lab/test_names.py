@@ -92,6 +92,13 @@ def test_merged_voices_that_touch_become_one_turn(names):
     assert apply_names([own], names)[0].turns[1][:3] == (4, 10, "MOT")
 
 
+def test_a_mother_who_was_taken_for_a_child_gets_words(tmp_path):
+    own = recording()
+    own.turns[:] = (t._replace(words=6) if t.speaker == "FA1" else t for t in own.turns)
+    [named] = apply_names([own], save(tmp_path / "a.json", {"UC1": "MOT"}))
+    assert {turn.words for turn in named.turns if turn.speaker == "MOT"} == {6}
+
+
 def test_the_last_saved_file_of_a_folder_counts(tmp_path):
     save(tmp_path / "ana.names (1).json", {"FA1": "GRM"}, saved="2024-02-01")
     save(tmp_path / "ana.names.json")

@@ -11,8 +11,7 @@ import argparse
 from pathlib import Path
 
 from daylong.api.pages import page
-from daylong.cli.lab_inputs import lab_inputs
-from daylong.cli.lab_options import add_lab_options
+from daylong.cli.lab_options import add_lab_options, lab_inputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

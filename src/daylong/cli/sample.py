@@ -14,8 +14,7 @@ import argparse
 from pathlib import Path
 
 from daylong.api.sampling import DEFAULT_CLIPS, DEFAULT_LENGTH, sample
-from daylong.cli.lab_inputs import lab_inputs
-from daylong.cli.lab_options import add_lab_options
+from daylong.cli.lab_options import add_lab_options, lab_inputs
 from daylong.command import positive
 from daylong.lab.sampling import METHODS
 

@@ -18,6 +18,7 @@ from daylong.formats.annotations import Annotation, Annotations
 from daylong.formats.annotations.speakers import declared_type, is_electronic
 from daylong.formats.text import checked_span, one_word, read_text, some
 from daylong.lab.days import Labelled
+from daylong.lab.exchanges import ADULTS
 from daylong.turns import (
     ELECTRONIC_SPEAKER,
     Sound,
@@ -214,6 +215,7 @@ def _renamed(recording: Labelled, identities: dict[str, Identity]) -> Labelled:
         else turn
         for turn in recording.turns
     ]
+    turns = _with_adults_counts(turns, recording.turns)
     # Two labels of one person may touch or overlap, which one person's turns cannot.
     pairs = {(new.speaker, old.speaker) for new, old in zip(turns, recording.turns, strict=True)}
     labels = Counter(name for name, _ in pairs)
@@ -224,6 +226,23 @@ def _renamed(recording: Labelled, identities: dict[str, Identity]) -> Labelled:
         return recording._replace(turns=people)
     electronic = merge_turns([*recording.electronic, *electronic])
     return recording._replace(turns=people, electronic=electronic)
+
+
+def _with_adults_counts(turns: list[Turn], before: Sequence[Turn]) -> list[Turn]:
+    """Count syllables and words, at the other adults' rate, for one who was taken for a child."""
+    changed = [
+        at
+        for at, (new, old) in enumerate(zip(turns, before, strict=True))
+        if new.voice_type in ADULTS and old.voice_type not in ADULTS
+    ]
+    for unit in ("syllables", "words") if changed else ():
+        counted = [t for t in before if t.voice_type in ADULTS and getattr(t, unit) is not None]
+        if seconds := sum(turn.duration for turn in counted):
+            rate = sum(getattr(turn, unit) for turn in counted) / seconds
+            for at in changed:
+                if getattr(turns[at], unit) is None:
+                    turns[at] = turns[at]._replace(**{unit: rate * turns[at].duration})
+    return turns
 
 
 def _split_electronic(turns: Sequence[Turn]) -> tuple[list[Turn], list[Turn]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daylong.errors import InputError
-from daylong.lab.counts import lena_exchanges, lena_vocalizations
+from daylong.lab.exchanges import exchange_spans
 from daylong.turns import Span, Turn, subtract
 
 
@@ -104,8 +104,7 @@ def _turn_taking(turns: Sequence[Turn]) -> list[tuple[float, float, float]]:
     """Spread one point over each LENA-style turn, so that whole exchanges score best."""
     if turns and not any(turn.voice_type for turn in turns):
         raise InputError("turn-taking needs voice types; diarize with a model that gives them")
-    exchanges = lena_exchanges(lena_vocalizations(turns))
-    return [(call.start, reply.end, 1 / (reply.end - call.start)) for call, reply in exchanges]
+    return [(start, end, 1 / (end - start)) for start, end in exchange_spans(turns)]
 
 
 def _doubt(turns: Sequence[Turn]) -> list[tuple[float, float, float]]:

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import soundfile
 
 from daylong.algorithms.signal.quality import sound_signs
 from daylong.formats.audio.reader import AudioReader
 from daylong.lab.days import Labelled
+from daylong.lab.exchanges import Timeline
 from daylong.turns import VoiceType
 
 _LEAST_SPEECH = 0.01  # of the analysed time
@@ -25,18 +27,20 @@ class Flag(NamedTuple):
 
 
 def turn_flags(recording: Labelled) -> Iterator[Flag]:
-    name, turns = recording.name, recording.turns
+    name, turns = recording.name, Timeline.of(recording.turns)
+    seconds = np.bincount(turns.voice, turns.end - turns.start, len(turns.voices))
+    types = [voice_type for _, voice_type in turns.voices]
     analysed = sum(end - start for start, end in recording.covered)
-    speech = sum(turn.end - turn.start for turn in turns)
+    speech = seconds.sum()
     if not analysed and recording.measured:
         yield Flag("not analysed", f"all of {name} is excluded or left out")
     elif speech <= _LEAST_SPEECH * analysed:
         yield Flag("silent", f"{name} has speech in {speech / max(analysed, 1):.1%} of its time")
-    elif any(turn.voice_type for turn in turns):
-        share = sum(t.duration for t in turns if t.voice_type is VoiceType.KEY_CHILD) / speech
+    elif any(types):
+        share = seconds[[kind is VoiceType.KEY_CHILD for kind in types]].sum() / speech
         if share < _LEAST_KEY_CHILD:
             yield Flag("no key child", f"the key child has {share:.1%} of the speech in {name}")
-    if (speakers := len({turn.speaker for turn in turns})) > _MOST_SPEAKERS:
+    if (speakers := len({speaker for speaker, _ in turns.voices})) > _MOST_SPEAKERS:
         yield Flag("many speakers", f"{name} has {speakers} speakers")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from daylong.formats.pages import render
 from daylong.lab.counts import HOUR
 from daylong.lab.days import Day
+from daylong.lab.exchanges import ADULTS
 from daylong.lab.pages.day import day_title
 from daylong.lab.pages.flags import Flag
 from daylong.lab.pages.hours import Hours
@@ -26,13 +27,12 @@ _COLUMNS = {
 
 
 def index_row(day: Day, hours: Hours, flags: Sequence[Flag], link: str) -> dict[str, Any]:
-    first, analysed = day.parts[0][1], sum(hours.time["analysed"].values()) / HOUR
-    typed = any(voice_type for voice_type, _ in hours.colours)
+    first, analysed = day.parts[0][1], hours.time["analysed"].sum() / HOUR
+    typed = any(voice_type for _, voice_type in hours.colours)
 
     def rate(amount: float, known: object = True) -> float | None:
         return amount / analysed if known and analysed and first.measured else None
 
-    speech = hours.hourly("speech_s")
     return {
         "day": day_title(day),
         "link": link,
@@ -40,16 +40,19 @@ def index_row(day: Day, hours: Hours, flags: Sequence[Flag], link: str) -> dict[
         "family": first.family if first.family != first.child else None,
         "age_months": first.age_months,
         "analysed_h": analysed if first.measured else None,
-        "excluded_h": sum(hours.time["excluded"].values()) / HOUR or None,
-        "key_child_min_per_h": rate(hours.speech_of(VoiceType.KEY_CHILD) / 60, typed),
-        "adults_min_per_h": rate(hours.speech_of(VoiceType.WOMAN, VoiceType.MAN) / 60, typed),
-        "electronic_min_per_h": rate(sum(hours.electronic_s.values()) / 60, hours.electronic),
-        "lena_ctc_per_h": rate(hours.total("lena_ctc"), typed),
+        "excluded_h": hours.time["excluded"].sum() / HOUR or None,
+        "key_child_min_per_h": rate(
+            hours.of_all("speech_s", VoiceType.KEY_CHILD).sum() / 60, typed
+        ),
+        "adults_min_per_h": rate(hours.of_all("speech_s", *ADULTS).sum() / 60, typed),
+        "electronic_min_per_h": rate(hours.electronic_s.sum() / 60, hours.electronic),
+        "lena_ctc_per_h": rate(hours.of_all("lena_ctc").sum(), typed),
         "speakers": len(hours.colours),
         "talk": [
-            speech.get(hour, 0) / seconds if seconds else None
-            for hour in hours.numbers
-            for seconds in [hours.time["analysed"].get(hour)]
+            speech / seconds if seconds else None
+            for speech, seconds in zip(
+                hours.of_all("speech_s"), hours.time["analysed"], strict=True
+            )
         ],
     }
 

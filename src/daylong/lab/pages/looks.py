@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from daylong.formats.text import one_word
+from daylong.lab.exchanges import Voice
 from daylong.turns import VoiceType
-
-Voice = tuple[VoiceType | None, str]  # a type and a label
 
 # In the order of the lanes: each type's name, and a hue in which its people get different shades.
 TYPE_NAMES = {
@@ -30,14 +29,14 @@ _LONGEST_STEM = 60  # characters, of up to four bytes each
 def colours(speech: Mapping[Voice, float]) -> dict[Voice, str]:
     """Return each voice's colour, in order of type and then of the amount of speech."""
     found, seen = {}, Counter[VoiceType | None]()
-    for voice in sorted(speech, key=lambda v: ([*TYPE_NAMES].index(v[0]), -speech[v])):
-        hue, number = _HUES[voice[0]], seen[voice[0]]
-        if voice[0] is None:
+    for voice in sorted(speech, key=lambda v: ([*TYPE_NAMES].index(v[1]), -speech[v])):
+        hue, number = _HUES[voice[1]], seen[voice[1]]
+        if voice[1] is None:
             found[voice] = f"hsl({(hue + 137 * number) % 360} 50% 50%)"
         else:
             cycle, shade = divmod(number, len(_LIGHTNESS))
             found[voice] = f"hsl({hue - 22 * (cycle % 3)} 72% {_LIGHTNESS[shade]}%)"
-        seen[voice[0]] += 1
+        seen[voice[1]] += 1
     return found
 
 

@@ -24,7 +24,8 @@ from daylong.formats.pages import render
 from daylong.formats.text import some
 from daylong.lab import names
 from daylong.lab.days import Labelled
-from daylong.lab.pages.looks import TYPE_NAMES, Voice, colours, file_stems, length
+from daylong.lab.exchanges import Voice
+from daylong.lab.pages.looks import TYPE_NAMES, colours, file_stems, length
 from daylong.recordings import register
 from daylong.runner.progress import progress
 from daylong.turns import ELECTRONIC_SPEAKER, Sound, VoiceType
@@ -145,13 +146,13 @@ def _voices(
     marks: dict[str, list[_Candidate]] = defaultdict(list)
     for own in group:
         for turn in own.turns:
-            speech[turn.voice_type, turn.speaker] += turn.end - turn.start
+            speech[turn.speaker, turn.voice_type] += turn.end - turn.start
         for label, candidates in _candidates(own).items():
             marks[label] += _best_spread(candidates, _MARKS)
     where = some([own.name for own in group], limit=2) if is_one_of_several else ""
-    for (voice_type, label), colour in colours(speech).items():
+    for (label, voice_type), colour in colours(speech).items():
         if own_marks := marks.pop(label, None):
-            seconds = round(sum(s for voice, s in speech.items() if voice[1] == label), 1)
+            seconds = round(sum(s for voice, s in speech.items() if voice[0] == label), 1)
             yield _Voice(label, voice_type, where, colour, seconds, own_marks, known.get(label))
 
 
