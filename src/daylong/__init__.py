@@ -1,3 +1,3 @@
 """Who spoke when in daylong, child-centred audio."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

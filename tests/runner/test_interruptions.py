@@ -61,14 +61,16 @@ def test_kills_at_random_points_lose_and_repeat_nothing(expected, tmp_path, seed
     assert miniature.results(folder) == expected
 
     published = Counter(map(Path, journal.read_text().splitlines()))
-    resumable = [
-        count
+    resumable = {
+        path: count
         for path, count in published.items()
         if ".model" in path.name
         or (path.stem.isdigit() and path.suffix in (".json", ".npz") and path.parent.name[0] != ".")
-    ]
+    }
     assert len(resumable) > 30
-    assert set(resumable) == {1}, "a finished block or EM pass was redone"
+    assert [path for path, count in resumable.items() if count > 1] == [], (
+        "finished work was redone"
+    )
     assert [*folder.rglob("*.partial"), *folder.glob("*/tmp"), *folder.rglob(".daylong-work")] == []
 
 

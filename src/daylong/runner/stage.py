@@ -51,6 +51,7 @@ def stage(
             settings = {
                 name: description.plain(value, makers.get(name), stored.get(name))
                 for name, value in given.items()
+                if value is not None or not found or name in stored  # Later releases add some.
             }
             version = found.version if found and _serves(found.version, since) else __version__
             wanted = Record(

@@ -61,7 +61,7 @@ def find_speech(
     _find_speech(data, segmentation, activity, syllables, out, replace(settings, source=""), jobs)
 
 
-@stage(2, since="0.2.0", data=0, activity=1)
+@stage(2, data=0, activity=1)
 def _find_speech(
     data: Path,
     segmentation: Path | None,
