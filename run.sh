@@ -126,7 +126,8 @@ ivector_system() {
 
 # The neural system. From 2 on, its stages have the numbers of their counterparts above.
 neural_system() {
-  local activity=${given_model:-$dir/activity} xvector=${given_model:-$dir/xvector} model=$dir/model
+  local activity=${given_model:-$dir/activity} xvector=${given_model:-$dir/xvector}
+  local model=$dir/model trained=$dir/model${dev_set:+_unadapted}
 
   if begin 1 "make the model"; then
     if training; then
@@ -140,7 +141,10 @@ neural_system() {
       parallel_step train_syllables.py "$data" "$dir/syllable_labels" "$dir/syllables"
     fi
     step export_neural_model.py ${syllable_sets:+--syllables "$dir/syllables"} \
-      "$activity" "$xvector" "$model"
+      "$activity" "$xvector" "$trained"
+    for set in $dev_set; do
+      parallel_step adapt_model.py "$data/$set" "$trained" "$model"
+    done
   fi
 
   if begin 2 "find speech"; then

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,9 @@ def test_a_regime_anywhere_can_extend_the_projects_own(root, tmp_path):
     assert load_config(regime).ubm.components == 4
     with pytest.raises(InputError, match="neither beside it nor in conf/"):
         load_config(write(regime, 'extends = "papre.toml"'))
+
+
+def test_a_hand_set_drift_is_passed_over_with_a_word(tmp_path, caplog):
+    regime = write(tmp_path / "ours.toml", "speakers = { drift = 0.08, shortest = 2 }")
+    assert load_config(regime).speakers == replace(Config().speakers, shortest=2)
+    assert "speakers.drift is learnt from each recording" in caplog.text

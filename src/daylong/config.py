@@ -4,6 +4,7 @@
 paths start, as in a wav.scp, from the directory in which the command runs.
 """
 
+import logging
 import re
 import tomllib
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ from daylong.algorithms.ivector.plda import PldaSettings
 from daylong.algorithms.ivector.tmatrix import IvectorSettings
 from daylong.algorithms.ivector.ubm import UbmSettings
 from daylong.algorithms.ivector.windows import WindowSettings
-from daylong.algorithms.neural.agglomeration import SpeakerSettings
+from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.algorithms.neural.syllables import SyllableNetworkSettings, WordSettings
 from daylong.algorithms.neural.xvectors import LARGE, EmbeddingSettings
@@ -28,8 +29,10 @@ from daylong.algorithms.signal.vad import VadSettings
 from daylong.algorithms.simulation.augmentation import AugmentSettings
 from daylong.algorithms.simulation.bank import ActivitySettings, NetworkSettings
 from daylong.errors import InputError
-from daylong.formats.models.directory import find_model, read_model
+from daylong.formats.models.directory import LEARNT_FROM_THE_RECORDING, find_model, read_model
 from daylong.formats.settings import from_table, read_kaldi_options, suggest
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,10 @@ def load_config(path: Path | None, model: str | Path | None = None) -> Config:
     `model` replaces the regime's own.
     """
     tables = _read_tables(path) if path else {}
+    for key in LEARNT_FROM_THE_RECORDING:
+        if isinstance(tables.get("speakers"), dict) and key in tables["speakers"]:
+            log.warning("%s: speakers.%s is learnt from each recording; remove it", path, key)
+            del tables["speakers"][key]
     if model is not None:
         tables["model"] = str(model)
     if "model" in tables:

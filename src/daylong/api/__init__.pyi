@@ -1,3 +1,4 @@
+from .adapting import adapt as adapt
 from .diarizing import diarize as diarize
 from .diarizing import diarize_files as diarize_files
 from .diarizing import enrol as enrol

@@ -20,6 +20,7 @@ PACKAGED = Path(__file__).resolve().parents[2] / "model"
 
 
 DESCRIPTION = "model.json"
+LEARNT_FROM_THE_RECORDING = ("drift", "noise", "separation")  # keys of [speakers] in 0.1.0
 
 
 class Kind(StrEnum):
@@ -85,9 +86,14 @@ def read_model(directory: Path) -> Model:
 
 
 def _from_format_1(description: dict[str, Any], directory: Path) -> dict[str, Any]:
-    """Add what that format left unsaid."""
+    """Add what that format left unsaid, and drop the settings that only its clustering had."""
     if not (directory / "activity.onnx").exists():
         return description | {"kind": Kind.IVECTOR, "outputs": []}
+    speakers = description["defaults"].get("speakers", {})
+    for key in LEARNT_FROM_THE_RECORDING:
+        speakers.pop(key, None)
+    if speakers.get("type_weight") == 0.3:  # its default, which was on another scale
+        del speakers["type_weight"]
     outputs = ["KCHI", "OCH", "FEM", "MAL", "speech", "overlap", "change"]
     return description | {"kind": Kind.NEURAL, "outputs": outputs}
 
