@@ -1,6 +1,7 @@
 """What every command shares: its common options, its logging, and errors as one line."""
 
 import argparse
+import gc
 import io
 import logging
 import os
@@ -61,6 +62,7 @@ def positive(text: str) -> int:
 
 def run(main: Callable[[], int | None]) -> NoReturn:
     """Call `main` with logging set up, and exit with its status."""
+    gc.set_threshold(200_000)  # A lab's millions of turns hold no cycles, and are slow to rescan.
     logging.basicConfig(format="%(message)s")
     logging.getLogger("daylong").setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe may not take every name.
