@@ -1,7 +1,10 @@
 import json
 
+import numpy as np
 import pytest
+import soundfile
 
+from daylong.api.scoring import score
 from daylong.formats.annotations import Annotation, write_annotations, write_rttm
 from daylong.formats.tables import read_table
 from daylong.turns import Turn
@@ -89,3 +92,53 @@ def test_chi_as_the_references_key_child(scores, tmp_path, other):
     (tmp_path / "ref.rttm").write_text((tmp_path / "hyp.rttm").read_text().replace("KCHI", "CHI"))
     report, log = scores("--by-name")
     assert (report["der"], report["voice_type_f"]["KCHI"], log) == (0, 100, "")
+
+
+def test_excluded_speech_is_not_missed(scores, tmp_path):
+    write_annotations(tmp_path / "cut.rttm", {"día.1": Annotation(REF, excluded=[(2, 8)])})
+    report, _ = scores("--hyp", "cut.rttm")
+    assert (report["der"], report["speech_s"]) == (0, 4)
+    (tmp_path / "naps.csv").write_text("recording,start,end\ndía.1,9,30", "utf-8")
+    assert scores("--exclude", "naps.csv")[0]["der"] == 0
+
+
+def test_an_untouched_draft_is_no_reference(scores, daylong, tmp_path):
+    draft = Annotation(SWAPPED, [(0, 30)], drafts=[(0, 30)])
+    write_annotations(tmp_path / "draft.eaf", {"día.1": draft})
+    outcome = daylong("score", "--ref", "draft.eaf", "--hyp", "hyp.rttm")
+    assert (outcome.status, "only untouched drafts" in outcome.err) == (1, True)
+
+
+def test_a_clip_is_placed_by_its_offset_and_its_pairing_is_announced(scores, tmp_path):
+    write_annotations(
+        tmp_path / "clip.TextGrid", {"clip": Annotation([Turn(1, 3, "MA1")], duration=5)}
+    )
+    report, log = scores("--ref", "clip.TextGrid", "--offset", "0:00:19")
+    assert (report["der"], report["speech_s"]) == (0, 2)
+    assert "taken to be for día.1" in log
+
+
+@pytest.mark.parametrize(
+    "command", [["score", "--hyp", "ref.rttm", "--ref"], ["convert", "--to=eaf"]]
+)
+def test_times_past_the_audio_are_refused(scores, daylong, tmp_path, command):
+    soundfile.write(tmp_path / "a.wav", np.zeros(80000), 8000)
+    write_annotations(tmp_path / "long.TextGrid", {"a": Annotation(SWAPPED)})
+    outcome = daylong(
+        *command, "long.TextGrid", *["out"] * ("convert" in command), "--audio", "a.wav"
+    )
+    assert "lasts 10 s but has a turn at 22 s" in outcome.err
+
+
+def test_the_table_of_recordings_says_which_file_a_reference_means(scores, tmp_path):
+    (tmp_path / "lab.csv").write_text("file,child\nana/day.wav,Ana\nben/day.wav,Ben")
+    (tmp_path / "ref.csv").write_text("file,start,end,speaker\nben/day.wav,0,6,FA1")
+    write_rttm(tmp_path / "hyp.rttm", {"ana_day": SWAPPED, "ben_day": REF[:1]})
+    [clip] = scores("--ref", "ref.csv", "--recordings", "lab.csv")[0]["clips"]
+    assert (clip["recording"], clip["der"]) == ("ben_day", 0)
+
+
+def test_the_function_gives_the_commands_figures(scores):
+    report, frame = scores()[0], score("ref.rttm", "hyp.rttm")
+    assert frame.to_dict("records") == report.pop("clips")
+    assert frame.attrs == report

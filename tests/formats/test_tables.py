@@ -1,5 +1,6 @@
 import datetime
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -81,3 +82,24 @@ def test_a_family_in_two_spellings_is_refused(tmp_path):
     (tmp_path / "families.csv").write_text("recording,family\na,Smith\nb,Jones\nc,smith\n")
     with pytest.raises(InputError, match=":4: the family smith may be Smith"):
         read_keyed(tmp_path / "families.csv", "recording")
+
+
+def test_a_workbook_reads_as_its_csv_would(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on the study"])
+    sheet = book.create_sheet()
+    for row in (
+        [],
+        ["Child ID", "Date", "Start"],
+        [7, datetime.date(2024, 1, 2), datetime.time(9)],
+    ):
+        sheet.append(row)
+    book.save(tmp_path / "lab.xlsx")
+    [row] = read_table(tmp_path / "lab.xlsx", ["child_id"])
+    assert (row["child_id"], row.date("date"), row.line) == ("7", datetime.date(2024, 1, 2), 3)
+    assert row.clock("start") == datetime.time(9)
+
+
+def test_an_absurd_year_is_refused():
+    with pytest.raises(ValueError, match="the year 9024"):
+        parse_date("9024-03-14")

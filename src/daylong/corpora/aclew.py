@@ -18,7 +18,6 @@ from daylong.formats.annotations import (
     Annotations,
     read_annotations,
     read_coverage,
-    read_stretches,
     read_tier_map,
 )
 from daylong.formats.audio.finding import find_audio, name_recordings
@@ -26,8 +25,9 @@ from daylong.formats.audio.reader import AudioReader, silenced
 from daylong.formats.kaldi.datadir import Recording
 from daylong.formats.tables import write_csv
 from daylong.formats.text import some
+from daylong.recordings.exclusions import excluded_in
 from daylong.runner import scratch
-from daylong.turns import Span, crop, intersect, subtract
+from daylong.turns import Span, crop, intersect, shift, subtract, union
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +50,12 @@ def prepare(corpus: Corpus, out: Path, options: Options) -> Contents:
     assert corpus.source is not None
     audio = name_recordings(find_audio(corpus.source))
     annotations = _read_annotations(corpus, corpus.source, audio)
-    excluded = read_stretches(corpus.exclude, audio) if corpus.exclude else {}
+    table = corpus.source / options.children
+    excluded = excluded_in(corpus.exclude, audio, table) if corpus.exclude else {}
     contents, silent = Contents(), []
-    for name, day in _days(corpus.source / options.children, annotations, options).items():
-        annotation, holes = annotations[name], excluded.get(name, [])
+    for name, day in _days(table, annotations, options).items():
+        annotation = annotations[name]
+        holes = union([*annotation.excluded, *excluded.get(name, ())])
         channel = corpus.channel if day.channel is None else day.channel
         copy = scratch(out) / "day.wav"
         with AudioReader(audio[name], channel=channel, copy=copy, excluded=holes) as reader:
@@ -81,7 +83,7 @@ def _read_annotations(corpus: Corpus, source: Path, audio: dict[str, Path]) -> A
         if name not in audio:
             message = f"is for {name}, which is not in {source}; name it as its audio file is named"
             raise InputError(message, annotation.source)
-        if not annotation.stretches:
+        if not annotation.stretches and not annotation.drafts:
             message = "does not mark its annotated stretches; add a code or on_off tier, or a uem"
             raise InputError(message, annotation.source)
     if unannotated := sorted(audio.keys() - annotations.keys()):
@@ -118,10 +120,7 @@ def _describe(
     day: Day,
 ) -> None:
     onset = span[0]
-    contents.turns[clip] = [
-        turn._replace(start=turn.start - onset, end=turn.end - onset)
-        for turn in crop(annotation.turns, [span])
-    ]
+    contents.turns[clip] = shift(crop(annotation.turns, [span]), -onset)
     if inside := intersect(holes, [span]):
         contents.excluded[clip] = [(start - onset, end - onset) for start, end in inside]
     contents.clips[clip] = {

@@ -5,11 +5,8 @@ from daylong.formats.annotations import (
     Annotation,
     read_annotations,
     read_speech,
-    read_stretches,
     write_annotations,
-    write_uem,
 )
-from daylong.formats.text import to_id
 from daylong.turns import Turn
 
 
@@ -40,15 +37,6 @@ def eaf(tiers, head=""):
     return (
         f"{head}<ANNOTATION_DOCUMENT><TIME_ORDER>{slots}</TIME_ORDER>{body}</ANNOTATION_DOCUMENT>"
     )
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(name, text):
-        (tmp_path / name).write_text(text, "utf-8")
-        return tmp_path / name
-
-    return write
 
 
 def voices(path, *args):
@@ -202,44 +190,6 @@ def test_a_recordings_own_start_and_duration_are_not_a_turns(save):
     assert read_annotations(save("a.csv", text))["a"].turns[0][:2] == (0.5, 1.5)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "3600\t5400,5\tnap\n\\\t100\t200\n",
-        "# naps\n1:00:00 - 1:30:00.5 nap in the car\n",
-        "1:00:00\u20131:30:00.5",
-        "3600,5400.5,EE1",
-        "3600, 5400.5",
-        "Naps\n\nStart;End;Reason\n01:00:00;01:30:00,5;nap\n",
-        "File,Onset (ms),Offset (ms)\nC:\\audio\\my day.WAV,3600000,5400500\nother,1,2\n",
-        "my_day 1 3600 5400.5\n",
-        "SPEAKER my_day 1 3600 1800.5 <NA> <NA> SPEECH <NA> <NA>",
-    ],
-)
-def test_stretches_as_people_type_them(save, text):
-    assert read_stretches(save("naps.txt", text), ["my_day"]) == {"my_day": [(3600, 5400.5)]}
-
-
-def test_a_list_without_ids_must_be_named_after_one_of_several_recordings(save):
-    assert read_stretches(save("b.txt", "1 2"), ["a", "b"]) == {"b": [(1, 2)]}
-    with pytest.raises(InputError, match="which of the recordings"):
-        read_stretches(save("naps.txt", "1 2"), ["a", "b"])
-
-
-@pytest.mark.parametrize("known", ["Day1", "home_day1"])
-def test_a_stretch_is_not_lost_to_a_nearly_right_id(save, known):
-    with pytest.raises(InputError, match=f"write {known} in full"):
-        read_stretches(save("naps.uem", "day1 1 0 5"), [known])
-
-
-def test_an_id_that_would_start_a_comment_keeps_its_stretches(save, tmp_path):
-    write_uem(tmp_path / "ours.uem", {"#1": [(0, 5)]})
-    for path in (tmp_path / "ours.uem", save("a.csv", "file,start,end\n#1.wav,0,5")):
-        assert read_stretches(path, [to_id("#1"), "b"]) == {"_1": [(0, 5)]}
-    with pytest.raises(InputError, match=":2: is a comment; write the recording's id, _1"):
-        read_stretches(save("typed.uem", "# naps\n#1 1 0 5\n"), ["_1", "b"])
-
-
 def test_speech_is_peoples_turns_or_else_any_region(save):
     tiers = {"FA1": [(0, 2000, "")], "MA1": [(1000, 3000, "")], "EE1": [(5000, 6000, "")]}
     assert read_speech(save("a.eaf", eaf(tiers)), ["a"]) == {"a": [(0, 3)]}
@@ -306,6 +256,9 @@ ENTITY = "<!DOCTYPE x [\n<!ENTITY a {}>]>"
         ("a.txt", "1\t2\n#REF!\t4", ":2: .* is not a stretch"),
         ("a.txt", "1\xa0200\t1\xa0300\n1400\t1500", ":1: .* is not a stretch"),
         ("a.csv", "segment_onset;segment_offset\n0;12.414", ":2: segment_offset: .* thousands"),
+        ("a.uem", "day 1 0 1e9", ":1: .* past the limit of 10 days"),
+        ("a.TextGrid", GRID.replace("9", "1e9", 1), "past the limit of 10 days"),
+        ("a.xlsx", "start,end", "cannot be read as a workbook"),
         ("a.txt", "7 10 20", "no known annotation format"),
         ("a.csv", "7,10,20", "no known annotation format"),
         ("a.csv", "start,end,speaker_type\n1,2,aunt", ":2: speaker_type is 'aunt'"),
@@ -336,3 +289,105 @@ def test_files_linked_to_different_audio_of_one_name_are_not_joined(tmp_path, se
         notes = Annotation([Turn(start, start + 1, "FA1")], audio=audio)
         write_annotations(tmp_path / f"notes/{name}.eaf", {"day": notes})
     assert list(read_annotations(tmp_path / "notes")) == names
+
+
+def test_a_tables_namesakes_are_told_apart_by_their_folders(save):
+    path = save(
+        "a.csv", "file,start,end\nlab/x/day.wav,1,2\nlab/y/day.wav,1,2\nlab/y/night.wav,3,4"
+    )
+    assert list(read_annotations(path)) == ["night", "x_day", "y_day"]
+
+
+def test_vtc_2s_raw_turns_are_not_read_beside_the_final_ones(save, tmp_path):
+    for folder, label in (("rttm", "FEM"), ("raw_rttm", "MAL")):
+        (tmp_path / folder).mkdir()
+        save(f"{folder}/day.rttm", rttm(label))
+    assert voices(tmp_path) == [("FEM", "FEM")]
+    assert voices(tmp_path / "raw_rttm") == [("MAL", "MAL")]
+
+
+NOBODY = ["SIL", "<sil>", "non-speech", "Noise_2", "[noise]", "OLN", "CHF", "TVF", "laughter"]
+
+
+@pytest.mark.parametrize("format", ["rttm", "txt", "speaker", "speaker_type"])
+def test_silence_noise_and_television_are_no_speakers_in_any_format(save, format):
+    labels = ["FAN", "CHN", "TVN", "music", *NOBODY]
+    rows = [f"{start}\t{start + 1}\t{label}" for start, label in enumerate(labels)]
+    header = [] if format == "txt" else [f"start\tend\t{format}"]
+    text = rttm(*labels) if format == "rttm" else "\n".join([*header, *rows])
+    path = save("day.rttm" if format == "rttm" else "day.txt", text)
+    assert voices(path) == [("FEM", "FEM"), ("KCHI", "KCHI")]
+    assert [turn[:3] for turn in read_annotations(path)["day"].electronic] == [
+        (2, 3, "EE1"),
+        (3, 4, "EE1"),
+    ]
+    assert read_speech(path, ["day"]) == {"day": [(0, 2)]}
+
+
+def test_a_type_or_the_tier_map_makes_a_person_of_any_name(save):
+    assert voices(save("a.csv", "start,end,speaker,speaker_type\n0,1,Sil,FEM")) == [("Sil", "FEM")]
+    assert voices(save("a.rttm", rttm("Cat")), None, {"Cat": "FA1"}) == [("FA1", "FEM")]
+
+
+def test_praats_silent_intervals_are_not_speech(save):
+    text = GRID.replace("FA1", "silences").replace('1\n0\n9\n"hi"', '2 0 4 "silent" 4 9 "sounding"')
+    assert read_speech(save("a.TextGrid", text), ["a"]) == {"a": [(4, 9)]}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.rttm", rttm("FA1") + "SPEAKER day 1 5 -1 <NA> <NA> {} <NA> <NA>"),
+        ("a.txt", "0\t1\tFA1\n5\t4\t{}"),
+        ("a.csv", "start,end,speaker\n0,1,FA1\n5,NA,{}"),
+        ("a.txt", "FA1\t\t0.0\t1.0\thi\n{}\t\t5.5\t4.0\thi"),
+        ("a.eaf", eaf({"FA1": [(0, 1000, "")], "{}": [(5, 4, "")]})),
+    ],
+)
+def test_a_fault_counts_only_in_a_line_that_is_used(save, name, text):
+    assert voices(save(name, text.format("noise"))) == [("FA1", "FEM")]
+    assert voices(save(name, text.format("MA1")), None, {"MA1": ""}) == [("FA1", "FEM")]
+    with pytest.raises(InputError, match=r":\d: "):
+        read_annotations(save(name, text.format("MA1")))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "speaker,start,stop\nCHI,1200,1900"),
+        ("a.csv", "tier,onset,duration\nFA1,1200.0,700.0"),
+        ("a.txt", "1200\t1900\tFA1\n2500\t4100\tFA1\n5000\t5900\tMA1"),
+        ("a.rttm", rttm("FA1", "FA1", "MA1").replace(" 1 <", " 700 <")),
+    ],
+)
+def test_milliseconds_are_not_read_as_seconds(save, name, text):
+    with pytest.raises(InputError, match="may be milliseconds"):
+        read_annotations(save(name, text))
+
+
+@pytest.mark.parametrize("header", ["start_s,end_s,speaker", "start,end,note"])
+def test_long_stretches_that_are_surely_seconds(save, header):
+    assert read_annotations(save("a.csv", f"{header}\n1200,1900,FA1"))["a"].turns[0][:2] == (
+        1200,
+        1900,
+    )
+
+
+def test_a_grid_that_starts_after_zero_covers_only_its_own_time(save):
+    annotation = read_annotations(save("a.TextGrid", GRID.replace("0\n9", "600\n660")))["a"]
+    assert (annotation.stretches, annotation.duration) == ([(600, 660)], None)
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "cp1252", "utf-16", "utf-8-sig"])
+def test_accents_in_any_usual_encoding(tmp_path, encoding):
+    texts = {"a.TextGrid": GRID.replace("FA1", "Mère"), "a.eaf": eaf({"Mère": [(0, 5, "")]})}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text, encoding)
+        assert voices(tmp_path / name, None, {"Mère": "FA1"}) == [("FA1", "FEM")]
+
+
+@pytest.mark.parametrize("rest", ["come here\t{xds@ C}\tFA1", "0.\t\tFA1\t\t", "\t\tFA1\t1\t<NA>"])
+def test_rttm_with_tabs(save, rest):
+    [turn] = read_annotations(save("a.rttm", f"SPEAKER\tmy day\t1\t1.5\t1\t{rest}"))["my_day"].turns
+    assert turn[:3] == (1.5, 2.5, "FA1")
+    assert (turn.words, turn.addressee) == ((2, "C") if "xds" in rest else (None, None))

@@ -2,7 +2,7 @@
 
 from daylong.formats.annotations.annotation import Annotation, Annotations
 from daylong.formats.annotations.reading import read_annotations
-from daylong.formats.annotations.regions import read_coverage, read_speech, read_stretches
+from daylong.formats.annotations.regions import read_coverage, read_speech
 from daylong.formats.annotations.rttm import read_rttm, read_uem, write_rttm, write_uem
 from daylong.formats.annotations.tier_map import TierMap, read_tier_map
 from daylong.formats.annotations.writing import (
@@ -21,7 +21,6 @@ __all__ = [
     "read_coverage",
     "read_rttm",
     "read_speech",
-    "read_stretches",
     "read_tier_map",
     "read_uem",
     "write_annotations",

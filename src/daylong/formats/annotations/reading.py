@@ -67,7 +67,6 @@ def read_labels(
     path: Path,
     format: str | None,
     recordings: Collection[str],
-    vague: bool = False,
     resolve: Resolve | None = None,
 ) -> Iterator[tuple[str, Annotation]]:
     """Return each file's recordings with all their labels, be they people or not."""
@@ -77,7 +76,7 @@ def read_labels(
     if found := childproject.find_set(path):
         contents = list(childproject.read_set(*found, only=path if path.is_file() else None))
     else:
-        files = annotation_files(path, format, vague) if path.is_dir() else [path]
+        files = annotation_files(path, format) if path.is_dir() else [path]
         contents = _read_files(files, format)
     if not contents:
         raise InputError("holds no annotation files; check the path", path)

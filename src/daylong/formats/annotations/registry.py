@@ -106,10 +106,10 @@ def read_file(path: Path, format: str | None) -> Annotations:
     return annotations
 
 
-def annotation_files(folder: Path, format: str | None = None, vague: bool = False) -> list[Path]:
+def annotation_files(folder: Path, format: str | None = None) -> list[Path]:
     """Return the annotation files in and below a folder.
 
-    Tables and lists beside files that are surely annotations count only if `vague` is set.
+    Tables and lists beside files that are surely annotations do not count.
     """
     if is_output_folder(folder):  # whose subfolders hold copies
         return sorted(folder.glob("[!.]*.rttm"))
@@ -126,8 +126,6 @@ def annotation_files(folder: Path, format: str | None = None, vague: bool = Fals
     telling = {*_TELLING_SUFFIXES, ".rttm"}
     sure = [path for path in files if path.suffix.lower() in telling or path.name == "rttm"]
     others = [path for path in files if path.suffix.lower() in _VAGUE_SUFFIXES]
-    if vague:
-        return sure + others
     uems = [path for path in others if path.suffix.lower() == ".uem"]
     readable = [path for path in others if path not in uems and _is_annotation(path)]
     if skipped := readable if sure else sorted(set(others) - {*readable, *uems}):

@@ -133,8 +133,8 @@ def _fields(line: str, counts: Collection[int] = (4,)) -> list[str]:
     """Split at tabs if they separate all the fields, since those may then hold spaces."""
     if "\t" in line:
         by_tab = [field.strip() for field in line.split("\t")]
-        for fields in (list(filter(None, by_tab)), by_tab):
-            if len(fields) in counts:
+        for fields in (by_tab, list(filter(None, by_tab))):
+            if len(fields) in counts and all(fields[:5]):
                 return fields
     return line.split()
 

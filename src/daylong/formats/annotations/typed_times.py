@@ -8,6 +8,7 @@ from typing import NamedTuple
 from daylong.errors import InputError
 from daylong.formats.tables import THOUSANDS
 from daylong.formats.text import checked_span, parse_clock, parse_number, parse_seconds
+from daylong.formats.workbooks import is_workbook
 from daylong.turns import Span
 
 _DAY = 86400
@@ -78,7 +79,7 @@ def check_notation(stretches: Sequence[Typed], path: Path, separator: str) -> No
             if is_doubtful or (mark and unit == "ms"):
                 problem = f"{text!r} could be thousands or decimals; write no thousands mark"
                 raise InputError(f"{problem}, and one more decimal if it has any", path, typed.line)
-        if may_be_dotted and _is_dotted_clock(typed):
+        if may_be_dotted and _is_dotted_clock(typed, is_workbook(path)):
             raise InputError(
                 f"{typed.start} to {typed.end} could be seconds or times of day; write 13:30 for "
                 "the clock, or for seconds name the columns start_s and end_s",
@@ -96,8 +97,10 @@ def names_a_stretch(cells: Sequence[str]) -> bool:
     return False
 
 
-def _is_dotted_clock(typed: Typed) -> bool:
-    has_minutes = any(re.search(r"[.,]\d\d$", text) for text in typed[:2])
+def _is_dotted_clock(typed: Typed, drops_zeros: bool) -> bool:
+    """Say whether a stretch looks like `13.30` to `15.00`, which a workbook stores as 13.3 to 15."""
+    minutes = r"[.,]\d\d?$" if drops_zeros else r"[.,]\d\d$"
+    has_minutes = any(re.search(minutes, text) for text in typed[:2])
     return has_minutes and not typed.start_unit and all(map(_DOTTED_CLOCK.fullmatch, typed[:2]))
 
 
