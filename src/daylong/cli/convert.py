@@ -88,8 +88,12 @@ def _read(args: argparse.Namespace, table: Path | None) -> Annotations:
     found = describe(annotations, args.input, table, args.audio, args.exclude)
     if args.audio and (missing := [own.name for own in found.values() if not own.has_audio]):
         raise InputError(f"has no audio named {some(missing)}; check --audio", args.audio)
+    # Written out, a draft's empty clips would pass for annotated silence.
+    found = {name: own for name, own in found.items() if annotations[name].stretches != []}
     if not found:
-        raise InputError("no recording is left to convert; check the path", args.input)
+        raise InputError(
+            "has only untouched drafts or discarded recordings; check the path", args.input
+        )
     if args.uem:
         stretches = read_coverage(args.uem, found, resolver(found))
         if missing := [name for name in found if name not in stretches]:

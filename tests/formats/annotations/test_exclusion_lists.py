@@ -59,6 +59,9 @@ def test_naps_by_the_clock(save, text, hours):
     [
         ("recording;start;end\nana;1.200;3.600", ":2: '1.200' could be thousands"),
         ('recording,start,end\nana,900,"3,600"', ":2: '3,600' could be thousands"),
+        ("recording;start;end\nben;10,5;20\nana;1.200;3.600", ":3: '1.200' could be thousands"),
+        ("recording,start,end\nben,4200.5,8700\nana,13.30,15.00", ":3: .* or times of day"),
+        ("", "is empty"),
         ("1,200 - 3,600", ":1: '1,200' could be thousands"),
         ("recording,start,end\nana,13.30,15.00", ":2: .* seconds or times of day"),
         ("recording;start;end\nana;9;10,45", ":2: .* seconds or times of day"),
@@ -81,6 +84,14 @@ def test_naps_by_the_clock(save, text, hours):
 def test_a_list_with_two_readings_or_an_unread_part_stops(save, text, message):
     with pytest.raises(InputError, match=message):
         read_exclusions(save("naps.csv", text))
+
+
+def test_numbers_that_others_show_to_be_decimals(save):
+    assert spans(save("a.txt", "0.500 1.200\n2.43 3.75\n4.10 5.20")) == [
+        (0.5, 1.2),
+        (2.43, 3.75),
+        (4.1, 5.2),
+    ]
 
 
 def test_an_id_that_would_start_a_comment_is_not_lost(save):

@@ -259,6 +259,7 @@ ENTITY = "<!DOCTYPE x [\n<!ENTITY a {}>]>"
         ("a.uem", "day 1 0 1e9", ":1: .* past the limit of 10 days"),
         ("a.TextGrid", GRID.replace("9", "1e9", 1), "past the limit of 10 days"),
         ("a.xlsx", "start,end", "cannot be read as a workbook"),
+        ("a.csv", "file,start,end\nday,1,2\nDay,3,4", ":3: the file Day may be day"),
         ("a.txt", "7 10 20", "no known annotation format"),
         ("a.csv", "7,10,20", "no known annotation format"),
         ("a.csv", "start,end,speaker_type\n1,2,aunt", ":2: speaker_type is 'aunt'"),

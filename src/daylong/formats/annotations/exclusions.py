@@ -71,6 +71,8 @@ def _read_list(path: Path) -> Iterator[Exclusion]:
     if format not in (None, "csv", "audacity"):
         yield from _from_annotations(path, format)
         return
+    if not path.stat().st_size:
+        raise InputError("is empty, as after a failed export; save it again, or leave it out", path)
     for sheet in open_sheets(path):
         header = sheet.header(lambda columns: any(map(_is_complete, _pairs(columns).values())))
         entries = list(_from_table(sheet, header) if header else _from_lines(sheet))

@@ -31,7 +31,14 @@ from daylong.formats.annotations.speakers import (
 from daylong.formats.annotations.tiers import from_tiers
 from daylong.formats.annotations.transcripts import annotated, is_action, vcm_code, with_parts
 from daylong.formats.annotations.vtc import as_vtc
-from daylong.formats.tables import Row, column_name, csv_text, find_table, open_sheets
+from daylong.formats.tables import (
+    Row,
+    column_name,
+    csv_text,
+    find_table,
+    open_sheets,
+    require_one_spelling,
+)
 from daylong.formats.text import checked_span, located, plain_name, to_id
 from daylong.turns import ELECTRONIC_SPEAKER, Sound, Span, Turn, VoiceType
 
@@ -110,6 +117,7 @@ def _by_recording(rows: list[Row], column: str) -> dict[str, list[Row]]:
     by_cell = defaultdict(list)
     for row in rows:
         by_cell[row.text(column)].append(row)
+    require_one_spelling((own[0] for own in by_cell.values()), column)
     folders = defaultdict(set)
     for cell in by_cell:
         folders[recording_id(cell)].add(PureWindowsPath(cell).parent.parts)
@@ -208,7 +216,7 @@ def _voice(row: Row) -> tuple[str, VoiceType | None]:
 
 def _with_details(turn: Turn, row: Row) -> Turn:
     text, vcm, addressee = (
-        row[column] if row.has(column) else ""
+        plain_name(row[column]) if row.has(column) else ""
         for column in ("transcription", "vcm_type", "addressee")
     )
     if row.has("speaker_role") and turn.speaker not in LENA_SPEAKERS and is_action(text):

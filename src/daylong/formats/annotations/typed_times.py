@@ -68,18 +68,23 @@ class Typed(NamedTuple):
 
 def check_notation(stretches: Sequence[Typed], path: Path, separator: str) -> None:
     """Refuse numbers with two readings, unless another in the list shows its marks are decimal."""
-    numbers = [text for typed in stretches for text in typed[:2] if re.search(r"\d[.,]\d", text)]
-    may_be_grouped = all(map(THOUSANDS.fullmatch, numbers))
-    may_be_dotted = all(map(_DOTTED_CLOCK.fullmatch, numbers))
+    texts = [text for typed in stretches for text in typed[:2]]
+    # Such as 0.500, which has no thousands, and 2.75, which has too many minutes.
+    decimal_marks = {
+        t[-4] for t in texts if re.search(r"[.,]\d{3}$", t) and not THOUSANDS.fullmatch(t)
+    }
+    has_hundredths = any(
+        re.search(r"[.,]\d\d$", t) and not _DOTTED_CLOCK.fullmatch(t) for t in texts
+    )
+    if separator == ",":
+        decimal_marks = {"."}
     for typed in stretches:
         for text, unit in ((typed.start, typed.start_unit), (typed.end, typed.end_unit)):
-            mark = grouped[1] if (grouped := THOUSANDS.fullmatch(text)) else None
-            # A file with commas between its cells has a point as its decimal mark.
-            is_doubtful = mark == "," if separator == "," else mark and may_be_grouped
-            if is_doubtful or (mark and unit == "ms"):
+            grouped = THOUSANDS.fullmatch(text)
+            if grouped and (grouped[1] not in decimal_marks or unit == "ms"):
                 problem = f"{text!r} could be thousands or decimals; write no thousands mark"
-                raise InputError(f"{problem}, and one more decimal if it has any", path, typed.line)
-        if may_be_dotted and _is_dotted_clock(typed, is_workbook(path)):
+                raise InputError(f"{problem}, or a fourth decimal", path, typed.line)
+        if not has_hundredths and _is_dotted_clock(typed, is_workbook(path)):
             raise InputError(
                 f"{typed.start} to {typed.end} could be seconds or times of day; write 13:30 for "
                 "the clock, or for seconds name the columns start_s and end_s",
@@ -98,7 +103,7 @@ def names_a_stretch(cells: Sequence[str]) -> bool:
 
 
 def _is_dotted_clock(typed: Typed, drops_zeros: bool) -> bool:
-    """Say whether a stretch looks like `13.30` to `15.00`, which a workbook stores as 13.3 to 15."""
+    """Say whether a stretch is like `13.30` to `15.00`, which a workbook stores as 13.3 to 15."""
     minutes = r"[.,]\d\d?$" if drops_zeros else r"[.,]\d\d$"
     has_minutes = any(re.search(minutes, text) for text in typed[:2])
     return has_minutes and not typed.start_unit and all(map(_DOTTED_CLOCK.fullmatch, typed[:2]))
