@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from daylong.api import measuring
+from daylong.formats.annotations import Annotation, write_annotations
+from daylong.turns import Sound, Turn, VoiceType
+
 
 def rows(name, **wanted):
     with Path("counts", f"{name}.csv").open(newline="") as stream:
@@ -136,3 +140,125 @@ def test_names_stay_text_and_edited_tables_are_kept(measure, lab):
     edit(lab / "counts/by_hour.csv", "noon", "my note")
     assert measure().status == 1
     assert rows("by_hour", recording="my note")
+
+
+def test_a_silent_person_gets_zeros_and_rows_carry_rates_and_the_labs_columns(measure, lab):
+    (lab / "recordings.csv").write_text(
+        "recording,child,date,birth_date,duration_s,Site,words\n"
+        "morning,Ana,2024-03-04,2023-03-04,60,=north,7\nnoon,Ana,2024-09-04,,120,=north,9\n"
+    )
+    measure("--recordings", "recordings.csv")
+    columns = "speech_s", "speech_s_per_hour", "age_months", "site", "lab_words", "words"
+    assert cells("by_day_and_person", *columns, speaker="MA1") == [
+        "2 120 12.02 '=north 7 ",
+        "0 0 18.07 '=north 9 ",
+    ]
+    assert cells("by_child_adults", "speech_s", "site", "lab_words") == ["6 '=north "]
+    assert cells("by_age", "age_months", "vocalizations_per_hour") == ["12.02 120", "18.07 30"]
+
+
+def test_roles_are_counted_where_people_are_named(measure, lab):
+    measure()
+    assert not (lab / "counts/by_recording_and_role.csv").exists()
+    edit(lab / "turns/morning.rttm", "FA1", "MOT")
+    measure()
+    assert cells("by_recording_and_role", "recording", "role", "speech_s") == [
+        "morning key_child 2.5",
+        "morning mother 2.5",
+        "morning father 0",
+        "morning sibling 0",
+        "morning other 2",
+    ]
+
+
+def test_details_are_counted_where_known_and_empty_elsewhere(lab):
+    child = Turn(0, 0, "KCHI", VoiceType.KEY_CHILD, sound=Sound.SPEECH)
+    woman = Turn(0, 0, "FA1", VoiceType.WOMAN)
+    turns = [
+        child._replace(start=0, end=2, sound=Sound.CRY),
+        child._replace(start=3, end=4, canonical=True),
+        child._replace(start=5, end=6, canonical=False),
+        woman._replace(start=7, end=9, text="look at that", addressee="T"),
+        woman._replace(start=10, end=13, text="yes", addressee="A"),
+        Turn(14, 15, "UC1", VoiceType.OTHER_CHILD),
+    ]
+    television = [Turn(20, 30, "EE1", sound=Sound.ELECTRONIC)]
+    (lab / "human").mkdir()
+    write_annotations(lab / "human", {"a": Annotation(turns, electronic=television)}, "eaf")
+    table = measuring.measure("human")["by_recording"].set_index("voice_type")
+    columns = ["speech_s", "cry_s", "speechlike", "canonical", "words", "to_key_child_s"]
+    assert table[columns].fillna(-1).T.to_dict("list") == {
+        "KCHI": [4, 2, 2, 1, -1, -1],
+        "OCH": [1, -1, -1, -1, -1, -1],
+        "FEM": [5, -1, -1, -1, 4, 2],
+        "MAL": [0, -1, -1, -1, 0, 0],
+        "electronic": [10, -1, -1, -1, -1, -1],
+    }
+
+
+@pytest.mark.parametrize(
+    ("window", "expected"),
+    [
+        (["9:00", "10:00"], "60 2.5"),
+        (["10:00:30", "9:59:30"], "60 1"),
+        (["0:00", "24:00"], "120 3.5"),
+    ],
+)
+def test_a_window_by_the_clock(measure, window, expected):
+    measure("--recordings", "recordings.csv", "--between", *window)
+    assert cells("by_day", "analysed_s", "speech_s", voice_type="KCHI") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["9:00", "17:00"], "needs the start of morning, noon"),
+        (["9", "17", "--recordings", "recordings.csv"], "as in 9:00 17:00"),
+        (["13:00", "17:00", "--recordings", "recordings.csv"], "widen the window"),
+    ],
+)
+def test_a_window_that_cannot_be_kept_is_refused(measure, options, message):
+    outcome = measure("--between", *options)
+    assert (outcome.status, message in outcome.err) == (1, True)
+
+
+def test_the_clock_runs_on_while_a_lena_recorder_is_paused(daylong, lab):
+    runs = [("06:30", "06:40", 0, 600, 20), ("12:55", "13:05", 600, 1200, 1000)]
+    recordings = "".join(
+        f'<Recording startClockTime="2024-03-04T{begun}:00Z" endClockTime="2024-03-04T{ended}:00Z" '
+        f'startTime="PT{start}S" endTime="PT{end}S">'
+        f'<Segment spkr="CHN" startTime="PT{at}S" endTime="PT{at + 2}S"/></Recording>'
+        for begun, ended, start, end, at in runs
+    )
+    (lab / "day.its").write_text(f"<ITS><ProcessingUnit>{recordings}</ProcessingUnit></ITS>")
+    (lab / "lena.csv").write_text("recording,child,date,start_time\nday,Ana,2024-03-04,8:30\n")
+    command = ("measure", "day.its", "--recordings", "lena.csv", "--out", "counts")
+    columns = "hour", "analysed_s", "speech_s"
+    daylong(*command)
+    hours = cells("by_clock_hour", *columns, voice_type="KCHI")
+    assert hours == ["8 600 2", "14 300 0", "15 300 2"]
+    daylong(*command, "--between", "15:00", "16:00")
+    assert cells("by_clock_hour", *columns, voice_type="KCHI") == hours[2:]
+
+
+def test_kinds_of_clip_are_compared_apart(measure, lab):
+    kinds = {(0, 20): "random", (50, 60): "talk"}
+    turns = [Turn(1, 3, "KCHI", VoiceType.KEY_CHILD), Turn(57, 60, "KCHI", VoiceType.KEY_CHILD)]
+    write_annotations(lab / "morning.eaf", {"morning": Annotation(turns, [*kinds], kinds)}, "eaf")
+    measure("--ref", "morning.eaf")
+    wanted = {"voice_type": "KCHI", "measure": "speech_s"}
+    assert cells("agreement", "sampling", "human", "automatic", "clips", **wanted) == [
+        "random 2 1 1",
+        "talk 3 1.5 1",
+    ]
+
+
+def test_untouched_drafts_are_not_annotations(measure, daylong):
+    daylong("sample", "turns", "--audio", "audio", "--length", "20", "--out", "drafts")
+    outcome = measure("--ref", "drafts")
+    assert (outcome.status, "untouched draft" in outcome.err) == (1, True)
+
+
+def test_an_absurd_length_is_refused(measure, lab):
+    edit(lab / "recordings.csv", "10:00,60", "10:00,1e9")
+    assert "limit" in measure("--recordings", "recordings.csv").err

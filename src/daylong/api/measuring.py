@@ -14,7 +14,7 @@ from daylong.lab.measures import count_tables
 from daylong.lab.results import Table
 from daylong.lab.sources import read_labelled, read_reference
 from daylong.lab.window import Window, within_window
-from daylong.recordings import register
+from daylong.recordings import register, resolver
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -126,8 +126,8 @@ def _clips(
     ref: str | Path, recordings: Sequence[Labelled], options: Options, silent_too: bool = False
 ) -> list[Clip]:
     human = read_reference(Path(ref), recordings, _tiers(options))
-    path = options.get("uem")
-    uem = read_coverage(Path(path), [own.name for own in recordings]) if path else None
+    path, known = options.get("uem"), {own.name: own for own in recordings}
+    uem = read_coverage(Path(path), known, resolver(known)) if path else None
     if uem and silent_too:
         human = with_silent_recordings(human, recordings, uem)
     return annotated_clips(human, recordings, uem)

@@ -16,10 +16,10 @@ are corrected for the model's errors, see `daylong estimate`.
 
 import argparse
 from pathlib import Path
+from typing import Any
 
-from daylong.api.measuring import Options, run_measure
-from daylong.cli.annotation_options import tier_map
-from daylong.cli.lab_options import add_lab_options
+from daylong.api.measuring import run_measure
+from daylong.cli.lab_options import add_lab_options, lab_inputs
 from daylong.lab.measures import ALWAYS_SHOWN
 
 
@@ -50,15 +50,5 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_lab_options(parser)
 
 
-def options(args: argparse.Namespace) -> Options:
-    return Options(
-        out=args.out,
-        recordings=args.recordings,
-        audio=args.audio,
-        uem=args.uem,
-        exclude=args.exclude,
-        names=args.names,
-        between=args.between,
-        format=args.source_format,
-        tiers=tier_map(args),
-    )
+def options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"out": args.out, "between": args.between, **lab_inputs(args)}

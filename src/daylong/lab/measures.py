@@ -27,7 +27,6 @@ from daylong.lab.totals import (
 )
 from daylong.turns import VoiceType
 
-CAVEAT = "The LENA-style counts are approximations."
 # The other measures have a column only if the input holds them.
 ALWAYS_SHOWN = MEASURES[: MEASURES.index("words") + 1]
 

@@ -72,9 +72,9 @@ def day_rates(days: Days, clips: Clips) -> DayRates:
     multiples = _slopes_without_each(
         group_sums(weight**2 * excess * surprise, family, families),
         group_sums(weight**2 * excess**2, family, families),
-        prior=scale,
+        prior=scale.clip(max=1),
         units=group_sums(fresh, family, families),
-    )[days.family]
+    ).clip(max=2 * scale.clip(1))[days.family]
     correction = multiples[clips.day] * excess
     unexplained = _ratio(((surprise - correction) ** 2).sum(0), (surprise**2).sum(0))
     weight = weight * np.where(fresh, 1, np.clip(unexplained, 0.01, 1))
@@ -112,7 +112,8 @@ def corrected_slope(days: Days, clips: Clips, design: np.ndarray, term: int) -> 
     products, squares, units = (
         np.pad(sums, [(0, 1), (0, 0)]) for sums in (automatic * human, automatic**2, units)
     )
-    multiples = _slopes_without_each(products, squares, within.mean(0), units)
+    prior = within.mean(0)
+    multiples = _slopes_without_each(products, squares, prior, units).clip(max=2 * prior.clip(1))
     gap = every.loadings @ days.automatic - few.loadings @ days.automatic[annotated]
     estimate = few.loadings @ rates[annotated] + multiples[-1] * gap
 
@@ -155,7 +156,7 @@ def _slopes_without_each(
     products, squares, units = (sums.sum(0) - sums for sums in (products, squares, units))
     trust = units / (units + _PRIOR_WEIGHT) * (squares > 1e-12 * squares.max(0))
     slopes = trust * _ratio(products, squares) + (1 - trust) * prior
-    return np.clip(slopes, 0, 2 * np.maximum(prior, 1))
+    return slopes.clip(0)
 
 
 def _shares(amounts: np.ndarray, groups: np.ndarray) -> np.ndarray:

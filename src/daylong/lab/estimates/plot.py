@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from daylong.lab.results import brief
-
 _MARGIN = 7  # percent, left for the outer ticks' labels
 
 
@@ -14,15 +12,15 @@ class Axis(NamedTuple):
 
     @classmethod
     def over(cls, values: Iterable[float]) -> "Axis":
-        """Return an axis of two to four round steps that holds zero and the values."""
+        """Return an axis of at most five round steps that holds zero and the values."""
         known = [0, *(value for value in values if math.isfinite(value))]
         low, high = min(known), max(known)
-        least = (high - low or 1) / 3
+        least = (high - low or 1) / 4
         unit = 10 ** math.floor(math.log10(least))
-        step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least)
+        step = next(unit * times for times in (1, 2, 2.5, 5, 10) if unit * times >= least)
         first = math.floor(low / step)
         last = max(math.ceil(high / step), first + 2)
-        return cls([brief(number * step) for number in range(first, last + 1)])
+        return cls([round(number * step, 12) for number in range(first, last + 1)])
 
     def at(self, value: float) -> str:
         share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])

@@ -65,6 +65,7 @@ def review_page(
         version=__version__,
         word=lambda name: _WORDS.get(name) or name.capitalize(),
         number=_number,
+        layout_of=_layout,
         known=math.isfinite,
     )
 
@@ -153,6 +154,12 @@ def _grouped(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
     for row in rows:
         groups[row[column]].append(row)
     return dict(groups)
+
+
+def _layout(row: Row) -> str:
+    """Show an estimate and its bounds to the second digit of the interval's width."""
+    width = row["high"] - row["low"]
+    return f",.{max(0, 1 - math.floor(math.log10(width)))}f" if width > 1e-9 else ""
 
 
 def _number(value: float, layout: str = "") -> str:
