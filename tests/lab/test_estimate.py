@@ -130,7 +130,7 @@ def test_two_children_of_one_family_are_one_unit(study):
 
 def test_words_are_estimated_from_speech_time_if_only_people_counted_them(study):
     said = {
-        name: [turn._replace(text="two words") for turn in own if turn.speaker == "FA1"]
+        name: [turn._replace(text=f"say w{turn.start}") for turn in own if turn.speaker == "FA1"]
         for name, own in study.items()
     }
     kinds = dict.fromkeys(CLIPS, "random")

@@ -190,8 +190,8 @@ def test_details_are_counted_where_known_and_empty_elsewhere(lab):
     assert table[columns].fillna(-1).T.to_dict("list") == {
         "KCHI": [4, 2, 2, 1, -1, -1],
         "OCH": [1, -1, -1, -1, -1, -1],
-        "FEM": [5, -1, -1, -1, 4, 2],
-        "MAL": [0, -1, -1, -1, 0, 0],
+        "FEM": [5, 0, -1, -1, 4, 2],
+        "MAL": [0, 0, -1, -1, 0, 0],
         "electronic": [10, -1, -1, -1, -1, -1],
     }
 

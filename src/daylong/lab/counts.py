@@ -152,7 +152,9 @@ def _details(
         if column.count(None) < len(column):
             values[field] = np.array(column, object)
             given = np.array([value is not None for value in column])
-            has_detail |= {(kind, field): True for kind in types(given)}
+            # That a laugh has no words does not show that speech was transcribed.
+            telling = given if field == "sound" else given & speech
+            has_detail |= {(kind, field): True for kind in types(telling)}
     return values, has_detail
 
 
@@ -162,11 +164,3 @@ def _parts(turns: Sequence[Turn], line: Timeline, parted: np.ndarray, sound: Sou
     found = [(a, b, row) for row in rows for a, b, kind in turns[row].parts if kind is sound]
     start, end, row = np.reshape(found, (-1, 3)).T
     return line._replace(start=start, end=end, voice=line.voice[row.astype(int)])
-
-
-def lena_vocalizations(turns: Sequence[Turn]) -> Sequence[Turn]:
-    return turns
-
-
-def lena_exchanges(turns: Sequence[Turn]) -> list[tuple[Turn, Turn]]:
-    return [(Turn(*span, ""),) * 2 for span in exchanges.exchange_spans(turns)]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from daylong.lab.counts import (
 )
 from daylong.lab.days import Day, Labelled
 from daylong.lab.exchanges import ADULTS, Voice
-from daylong.turns import ELECTRONIC_SPEAKER, Span, Turn, VoiceType, union
+from daylong.turns import ELECTRONIC_SPEAKER, Turn, VoiceType, union
 
 UNTYPED, ALL_ADULTS, ELECTRONIC = "unknown", "adults", "electronic"
 ROLES = ("key_child", "mother", "father", "sibling", "other")
@@ -99,11 +99,17 @@ def hourly_totals(day: Day) -> dict[int, Totals]:
         hours = totals_by_period(first.turns, first.electronic, offset)
     else:
         hours = totals_by_period(day.turns, day.electronic)
-    for offset, part in day.parts:
-        for start, end in _analysed(offset, part):
-            totals = hours[int(start // HOUR)]
-            totals.seconds += end - start if part.measured else math.nan
-            totals.recordings[part.name] = part
+    analysed = [
+        (part, piece)
+        for at, part in day.parts
+        for start, end in part.covered
+        for piece in split_at_hours((at + start, at + end))
+    ]
+    # A day of which nothing is left still gets a row, of no time.
+    for part, (start, end) in analysed or [(first, (offset, offset))]:
+        totals = hours[int(start // HOUR)]
+        totals.seconds += end - start if part.measured else math.nan
+        totals.recordings[part.name] = part
     return hours
 
 
@@ -147,12 +153,6 @@ def _role(speaker: str, kind: VoiceType | None) -> str:
     if kind is VoiceType.KEY_CHILD:
         return "key_child"
     return next((name for name, form in _ROLE_NAMES.items() if form.fullmatch(speaker)), "other")
-
-
-def _analysed(offset: float, part: Labelled) -> Iterator[Span]:
-    """A recording of which nothing is left still gets a row, of no time."""
-    for start, end in part.covered or [(part.begin, part.begin)]:
-        yield from [*split_at_hours((offset + start, offset + end))] or [(offset + start,) * 2]
 
 
 def _lacking(counted: Tally) -> np.ndarray:
