@@ -177,7 +177,7 @@ def speed() -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=2000, help="of each design, as counts")
-    parser.add_argument("--file-studies", type=int, default=200, help="of each size, as files")
+    parser.add_argument("--file-studies", type=int, default=100, help="of each size, as files")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     sizes = (6, 20, 60)

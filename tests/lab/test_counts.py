@@ -1,6 +1,5 @@
 import json
 import subprocess
-from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,7 +10,8 @@ from hypothesis import strategies as st
 
 from daylong.formats.annotations import read_annotations
 from daylong.lab import exchanges
-from daylong.lab.counts import count, overlaps
+from daylong.lab.counts import MEASURES, overlaps
+from daylong.lab.totals import summed, totals_by_period
 from daylong.turns import Sound, Turn, aclew_voice_type, merge_voices, solo_turns, total_duration
 
 NAMES = {"C": "KCHI", "A": "FA1", "M": "MA1", "O": "UC1"}
@@ -35,8 +35,8 @@ def turn(start, end, speaker, **details):
     return Turn(start, end, speaker, aclew_voice_type(speaker), **details)
 
 
-def total(turns, measure, speaker="KCHI"):
-    return sum(n for cell, n in count(turns).items() if cell[2:] == (speaker, measure))
+def total(turns, measure, group="KCHI"):
+    return summed(totals_by_period(turns, []).values()).of(group)[MEASURES.index(measure)]
 
 
 @pytest.mark.parametrize(
@@ -102,11 +102,11 @@ def test_lena_vocalizations_are_the_solo_turns_joined(rows):
 
 
 def test_a_turn_across_the_hour_counts_once_and_shares_its_time():
-    amounts = count([turn(3599, 3602, "FA1")])
-    assert {(cell.hour, cell.measure): n for cell, n in amounts.items()} == {
-        (0, "vocalizations"): 1,
-        (0, "speech_s"): 1,
-        (1, "speech_s"): 2,
+    hours = totals_by_period([turn(3599, 3602, "FA1")], [])
+    assert MEASURES[:2] == ("speech_s", "vocalizations")
+    assert {hour: own.of("FEM")[:2].tolist() for hour, own in hours.items()} == {
+        0: [1, 1],
+        1: [2, 0],
     }
 
 
@@ -136,9 +136,12 @@ def test_counts_equal_those_of_childproject(program, shared_data):
         [python, "-c", CHILDPROJECT_COUNTS], input="\n".join(map(json.dumps, rows)), text=True
     )
     for turns, line in zip(days, answer.splitlines(), strict=True):
-        ours, theirs = Counter(), json.loads(line)
-        for cell, amount in count(turns).items():
-            ours[f"{CHILDPROJECT_TYPES[str(cell.voice_type)]} {cell.measure}"] += amount
+        theirs = json.loads(line)
+        ours = {
+            f"{name} {measure}": total(turns, measure, group)
+            for group, name in CHILDPROJECT_TYPES.items()
+            for measure in MEASURES[:3]
+        }
         assert theirs["CHI childproject_ctc"] > 0
         assert {key: ours[key] for key in theirs} == pytest.approx(theirs)
 
@@ -153,13 +156,10 @@ def test_an_its_file_gives_lenas_own_totals(shared_data):
         if {"TIFR", "TIMR"} & {*own.get("conversationInfo", "").split("|")}
     }
     turns = read_annotations(path)["example"].turns
-    ours = Counter()
-    for cell, amount in count(turns).items():
-        ours[cell.voice_type, cell.measure] += amount
-    assert ours["KCHI", "lena_cvc"] == sum(int(own["childUttCnt"]) for own in near) == 479
-    assert ours["KCHI", "lena_ctc"] == len(responses) == 204
+    assert total(turns, "lena_cvc") == sum(int(own["childUttCnt"]) for own in near) == 479
+    assert total(turns, "lena_ctc") == len(responses) == 204
     words = sum(float(own.get("femaleAdultWordCnt", 0)) for own in segments)
-    assert ours["FEM", "words"] == pytest.approx(words)
+    assert total(turns, "words", "FEM") == pytest.approx(words)
     line = exchanges.Timeline.of(turns)
     clear = exchanges.lena_vocalizations(line, exchanges.is_speech(turns, is_lenas=True))
     assert len(responses & {*exchanges.lena_exchanges(clear).responses.start}) >= 200

@@ -71,7 +71,7 @@ def with_silent_recordings(
     Leaving them out would overstate the rates. But where the model heard plenty of speech, it is
     likelier that nobody has annotated them yet.
     """
-    silent, waiting = [], []
+    silent, waiting = list[str](), list[str]()
     for own in recordings:
         if own.name in uem and own.name not in human:
             speech = total_duration(crop(own.turns, uem[own.name]))

@@ -47,15 +47,6 @@ class Tally(NamedTuple):
     has_detail: dict[tuple[VoiceType | None, str], bool]
 
 
-class Cell(NamedTuple):
-    """What one amount belongs to. `hour` is the whole number of hours on the turns' clock."""
-
-    hour: int
-    voice_type: VoiceType | None
-    speaker: str
-    measure: str
-
-
 def tally(turns: Sequence[Turn], offset: float = 0.0, hour: float = HOUR) -> Tally:
     """Return every measure for each hour and person, on a clock that is `offset` s ahead.
 
@@ -103,16 +94,6 @@ def tally(turns: Sequence[Turn], offset: float = 0.0, hour: float = HOUR) -> Tal
     for code in set(values.get("addressee", ())) - {None}:
         add_time(_ADDRESSEES.get(code, _OTHER_ADDRESSEE), line.take(values["addressee"] == code))
     return Tally(amounts, line.voices, has_detail)
-
-
-def count(turns: Sequence[Turn]) -> dict[Cell, float]:
-    """Return the tally's amounts that are defined and not zero."""
-    amounts, voices, _ = tally(turns)
-    cells = {
-        Cell(hour, voices[voice][1], voices[voice][0], MEASURES[m]): float(amounts[hour, voice, m])
-        for hour, voice, m in np.argwhere(amounts).tolist()
-    }
-    return {cell: n for cell, n in cells.items() if is_defined(cell.measure, cell.voice_type)}
 
 
 def is_defined(measure: str, voice_type: str | None) -> bool:

@@ -137,6 +137,7 @@ class _Layout:
 def _by_age(by_day: Table) -> Table:
     """Return the key child's sounds on each day, youngest first."""
     days = [own for own in by_day.records() if own["voice_type"] == VoiceType.KEY_CHILD]
+    days = [own for own in days if own["age_months"] is not None]
     rows = [
         (
             *(own[name] for name in ("child", "day", "age_months", "analysed_s")),
@@ -144,12 +145,11 @@ def _by_age(by_day: Table) -> Table:
             _share(own.get("speechlike"), own["vocalizations"]),
             _share(own.get("canonical"), own.get("speechlike")),
         )
-        for own in days
-        if own["age_months"] is not None
+        for own in sorted(days, key=lambda own: own["age_months"])
     ]
     columns = ["child", "day", "age_months", "analysed_s", "vocalizations_per_hour"]
     columns += ["speechlike_per_hour", "cry_s_per_hour", "speechlike_share", "canonical_share"]
-    return Table(columns, sorted(rows, key=lambda row: row[2]))
+    return Table(columns, rows)
 
 
 def _share(part: float | None, whole: float | None) -> float | None:

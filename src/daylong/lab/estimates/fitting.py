@@ -1,6 +1,5 @@
 """A study's mean rates and slopes, corrected with its randomly annotated clips."""
 
-import logging
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,8 +11,6 @@ from daylong.algorithms.estimation.correction import Corrected, Days
 from daylong.algorithms.estimation.reliability import intraclass_correlation
 from daylong.lab.estimates.survey import Survey
 from daylong.lab.results import Table, rounded
-
-log = logging.getLogger(__name__)
 
 MEAN = "mean"
 
@@ -28,16 +25,17 @@ class Fit(NamedTuple):
 
 def estimate_tables(survey: Survey) -> dict[str, Table]:
     """Return the estimates, each child's rates, and the reliability across days."""
-    fits = {MEAN: _fit(survey, np.ones((len(survey.days.hours), 1)), 0), **dict(_slopes(survey))}
+    mean = _fit(survey, np.ones((len(survey.days.hours), 1)), 0)
+    fits = [(MEAN, mean), *_slopes(survey)]
     rows = [
         (*outcome, term, *_figures(fit, index, survey.is_counted[index]))
         for index, outcome in enumerate(survey.outcomes)
-        for term, fit in fits.items()
+        for term, fit in fits
     ]
-    if np.isnan(fits[MEAN].corrected.low).any():
+    if np.isnan(mean.corrected.low).any():
         survey.note("There are no intervals: they need annotated clips from two families or more.")
-    columns = ("voice_type", "measure", "term", "automatic", "estimate", "low", "high")
-    columns += ("annotated_only", "relative_width", "least_width", "annotation_to_halve")
+    columns = ["voice_type", "measure", "term", "automatic", "estimate", "low", "high"]
+    columns += ["annotated_only", "relative_width", "least_width", "annotation_to_halve"]
     return {
         "estimates": Table(columns, rows),
         "child_rates": _child_rates(survey),
@@ -122,7 +120,7 @@ def _child_rates(survey: Survey) -> Table:
             len(own),
             rounded(days.hours[own].sum()),
             rounded(annotated[own].sum() / 60),
-            *(rounded(_mean(values, days, own)) for values in survey.predictors.values()),
+            *(rounded(_mean(values, days, own).item()) for values in survey.predictors.values()),
         )
         automatic[~survey.is_counted] = math.nan
         rows += [
