@@ -21,6 +21,7 @@ from daylong.errors import InputError
 from daylong.formats.audio.reader import AudioReader
 from daylong.formats.audio.wav import mend_header
 from daylong.lab.days import Labelled
+from daylong.recordings import identify
 from daylong.runner.files import atomic
 from daylong.turns import Span, parts_inside, subtract
 
@@ -31,9 +32,9 @@ _EXACT_SUBTYPES = {
     "FLAC": ("PCM_16", "PCM_24"),
     "OGG": ("VORBIS", "OPUS"),
 }
+_EXACT_SUFFIXES = (".wav", ".flac", ".ogg", ".opus")
 _GUARD = 0.02  # seconds silenced beside an excluded stretch, into which resampling smears it
 _CHUNK = 1 << 20
-_BLOCKS, _BLOCK_BYTES = 16, 1 << 16
 _UNKNOWN_LENGTH = 1 << 62
 _LENGTH_SLACK = 1.0
 _NOT_AT_HAND = "was not at hand when this page was made; make it again with --audio."
@@ -44,13 +45,11 @@ log = logging.getLogger(__name__)
 
 
 class Choice(NamedTuple):
-    """A file that someone may choose on the page, and how to know it without reading it all."""
+    """A file that someone may choose on the page."""
 
     name: str
-    size: int
-    blocks: list[tuple[int, int]]  # ranges of bytes
-    sha256: str  # of those blocks
-    holes: list[tuple[int, int]]  # ranges of bytes that the page replaces with zeros
+    content: str  # from `identify`
+    holes: Sequence[tuple[int, int]] = ()  # ranges of bytes that the page replaces with zeros
 
 
 class Listening(NamedTuple):
@@ -63,18 +62,27 @@ class Listening(NamedTuple):
 
 def prepare_listening(recording: Labelled, copy_stem: Path, may_copy: bool) -> Listening:
     """Settle what is played. A copy, if one is needed, gets a name that starts with `copy_stem`."""
-    if (audio := recording.audio) is None or not audio.is_file():
+    if (audio := recording.audio) is None:
         return Listening()
+    if not audio.is_file():  # as on a disk that is unplugged; the output folder knows its content
+        if (
+            recording.excluded
+            or not recording.content
+            or audio.suffix.lower() not in _EXACT_SUFFIXES
+        ):
+            return Listening()
+        choice = Choice(audio.name, recording.content)
+        return Listening(audio, [choice], recording.duration, problem=_NOT_FOUND)
     # An exclusion that runs to the end covers any audio past a length that was rounded.
     excluded = [(a, math.inf if b == recording.duration else b) for a, b in recording.excluded]
-    length, original = _exact_length(audio), _choice(audio)
+    length, original = _exact_length(audio), Choice(audio.name, identify(audio))
     # The name changes with the audio and its exclusions, so a copy that predates them never plays.
-    version = repr((original.sha256, audio.stat().st_mtime_ns, excluded)).encode()
+    version = repr((original.content, audio.stat().st_mtime_ns, excluded)).encode()
     copy = Path(f"{copy_stem}.{hashlib.sha256(version).hexdigest()[:8]}.flac")
     for stale in set(copy.parent.glob(f"{glob.escape(copy_stem.name)}.????????.flac")) - {copy}:
         stale.unlink()
     if length:
-        _check_length(recording, length)
+        check_length(recording, length)
     if length and not excluded:
         return Listening(audio, [original], length, audio, _NOT_FOUND)
     holes = _excluded_bytes(audio, excluded) if length else None
@@ -85,13 +93,13 @@ def prepare_listening(recording: Labelled, copy_stem: Path, may_copy: bool) -> L
     if not copy.exists():
         log.info("%s: writing a listening copy into %s", audio, copy.parent)
         with AudioReader(audio, excluded=recording.excluded) as reader:
-            _check_length(recording, reader.duration)
+            check_length(recording, reader.duration)
             _write_copy(reader, excluded, copy)
-    choices.append(_choice(copy))
+    choices.append(Choice(copy.name, identify(copy)))
     return Listening(copy, choices, _exact_length(copy), audio if length else copy, _NOT_FOUND)
 
 
-def _check_length(recording: Labelled, seconds: float) -> None:
+def check_length(recording: Labelled, seconds: float) -> None:
     """In a file of another length than was diarized, the exclusions would fall elsewhere."""
     if recording.system and abs(seconds - recording.duration) > _LENGTH_SLACK:
         raise InputError(
@@ -99,18 +107,6 @@ def _check_length(recording: Labelled, seconds: float) -> None:
             "it was diarized, so it is not played; give the right file with --audio",
             recording.audio,
         )
-
-
-def _choice(path: Path) -> Choice:
-    size = path.stat().st_size
-    starts = [size * number // _BLOCKS for number in range(_BLOCKS)]
-    digest = hashlib.sha256()
-    with path.open("rb") as stream:
-        for start in starts:
-            stream.seek(start)
-            digest.update(stream.read(_BLOCK_BYTES))
-    blocks = [(start, start + _BLOCK_BYTES) for start in starts]
-    return Choice(path.name, size, blocks, digest.hexdigest(), [])
 
 
 def _exact_length(audio: Path) -> float | None:

@@ -54,12 +54,15 @@ function askForAudio(problem = playing.file.problem) {
     problem + (chooser.hidden ? "" : ` Choose ${playing.file.choices[0].name} here; it stays on this computer.`);
 }
 
-// A chosen file is played only if it is the very one that the page was made from.
-async function matches(file, { size, blocks, sha256 }) {
-  if (file.size !== size) return false;
-  const bytes = await new Blob(blocks.map((range) => file.slice(...range))).arrayBuffer();
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("") === sha256;
+// The digest of `identify` in recordings/identity.py: the size, and bytes from all over the file.
+async function identify(file) {
+  const BLOCKS = 8, BYTES = 16384, parts = [String(file.size)];
+  for (let index = 0; index < BLOCKS; index++) {
+    const start = Math.floor((Math.max(file.size - BYTES, 0) * index) / (BLOCKS - 1));
+    parts.push(file.slice(start, start + BYTES));
+  }
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", await new Blob(parts).arrayBuffer()));
+  return Array.from(digest.slice(0, 10), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 // A blob only refers to its parts, so this copies nothing.
@@ -74,17 +77,16 @@ function withZeros(file, holes) {
   return new Blob([...parts, file.slice(position)], { type: file.type });
 }
 
+// Any other file might be another family's, or hold the excluded stretches at other times.
 chooser.onchange = async () => {
   const [chosen] = chooser.files, { file } = playing;
   chooser.value = "";
   if (!chosen) return;
-  for (const choice of file.choices) {
-    if (!(await matches(chosen, choice))) continue;
-    file.url = URL.createObjectURL(withZeros(chosen, choice.holes));
-    chooser.blur();
-    return loadAndPlay();
-  }
-  askForAudio(`${chosen.name} is not the file that this page was made from, so it is not played.`);
+  const content = await identify(chosen), choice = file.choices.find((own) => own.content === content);
+  if (!choice) return askForAudio(`${chosen.name} is not the file that this page was made from, so it is not played.`);
+  file.url = URL.createObjectURL(withZeros(chosen, choice.holes));
+  chooser.blur();
+  loadAndPlay();
 };
 
 function showPlayState() {
