@@ -47,17 +47,16 @@ def adapt_into(
     system.require_networks("daylong adapt")
     _check_destination(out, system.model)
     sources, annotated = _read(inputs, annotations, uem, hints)
-    work = out / _WORK
-    with locked(out):
-        try:
-            data = _prepare(sources, annotated, work, jobs)
-            adapt_model(data, system, work / "model", jobs)
-        except InputError as error:
-            if not isinstance(error, JobError):
-                remove(work)
-            raise
-        _publish(work / "model", out)
-        remove(work)
+    work, was_there = out / _WORK, out.exists()
+    try:
+        with locked(work):
+            adapt_model(_prepare(sources, annotated, work, jobs), system, work / "model", jobs)
+            _publish(work / "model", out)
+    except InputError as error:
+        if not isinstance(error, JobError):  # A cluster's failure is worth resuming from.
+            remove(work if was_there else out)
+        raise
+    remove(work)
 
 
 def _check_destination(out: Path, model: Path) -> None:

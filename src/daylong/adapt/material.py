@@ -62,10 +62,16 @@ def read_material(data: Path) -> Material:
         turns = read_details(details_path(reference))
     else:
         turns = read_rttm(reference) if reference.exists() else {}
-    stretches = _annotated(data, recordings, turns)
+    stretches, doubtful = _annotated(data, recordings, turns)
     turns = {name: crop(turns.get(name, ()), own) for name, own in stretches.items()}
     people = {name: split_electronic(own)[0] for name, own in turns.items()}
     _require_enough(people)
+    if doubtful >= _LONGEST_PAUSE:
+        log.warning(
+            "%.1f minutes in long gaps between turns are left out, as nothing says that they were"
+            " annotated; to teach them as silence, list the annotated stretches in a UEM",
+            doubtful / 60,
+        )
     clips, speech = list(cut_clips(stretches)), {name: union(own) for name, own in people.items()}
     seconds = [total_duration(intersect([clip[1:]], speech[clip.recording])) for clip in clips]
     held_out, folds = divide(clips, seconds, read_families(data))
@@ -74,7 +80,8 @@ def read_material(data: Path) -> Material:
 
 def _annotated(
     data: Path, recordings: dict[str, Recording], turns: dict[str, list[Turn]]
-) -> dict[str, list[Span]]:
+) -> tuple[dict[str, list[Span]], float]:
+    """Return the stretches to learn from, and the seconds that may or may not be annotated."""
     stated, excluded = (
         read_uem(data / name) if (data / name).exists() else {} for name in (REF_UEM, EXCLUDE_UEM)
     )
@@ -89,13 +96,7 @@ def _annotated(
             own = subtract(allowed, [(a, b) for a, b in pauses if b - a > _LONGEST_PAUSE])
             doubtful += total_duration(allowed) - total_duration(own)
         stretches[name] = [(a, b) for a, b in own if b - a >= _SHORTEST_STRETCH]
-    if doubtful >= _LONGEST_PAUSE:
-        log.warning(
-            "%.0f minutes in long gaps between turns are left out, as nothing says that they were"
-            " annotated; to teach them as silence, list the annotated stretches in a UEM",
-            doubtful / 60,
-        )
-    return stretches
+    return stretches, doubtful
 
 
 def _require_enough(people: dict[str, list[Turn]]) -> None:

@@ -1,0 +1,205 @@
+"""`daylong adapt` from end to end, on a few simulated homes."""
+
+import json
+import shutil
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+import soundfile
+from browsing import chromium, visit
+
+from daylong.adapt import frames, trials
+from daylong.adapt.material import read_material
+from daylong.adapt.model import write_adapted
+from daylong.algorithms.neural import activity
+from daylong.algorithms.neural.heads import Head
+from daylong.algorithms.scoring import score
+from daylong.api import Hints, diarize, enrol
+from daylong.api.adapting import adapt
+from daylong.diarize.route import load_system
+from daylong.formats.annotations import read_rttm, write_rttm, write_uem
+from daylong.formats.annotations.details import details_path, write_details
+from daylong.formats.kaldi.datadir import DataDir, Recording
+from daylong.formats.models.activity import head_file, open_activity
+from daylong.formats.models.directory import PACKAGED, read_model
+from daylong.formats.models.parts import load_part
+from daylong.recordings import identify
+from daylong.turns import Sound, Turn, VoiceType, intersect, total_duration
+
+TAUGHT, UNSEEN = ["h0f1_clip1", "h0f2_clip1"], "h0f7_clip4"
+WITHDRAWN = (10.0, 20.0)
+
+
+class Lab(NamedTuple):
+    folder: object
+    truth: dict
+    errors: object  # what adapt returned
+    reads: list  # (file name, start, end) of the audio from which frames were taken
+    diarized: list  # (fold, parts) of each trial that began
+
+
+def in_our_habit(turn):
+    """This lab marks turns generously, and takes all its key child's sounds for laughter."""
+    turn = turn._replace(start=max(turn.start - 0.2, 0), end=turn.end + 0.2)
+    if turn.voice_type is VoiceType.KEY_CHILD:
+        return turn._replace(sound=Sound.LAUGH)
+    return turn._replace(sound=Sound.SPEECH, words=6 * turn.duration)
+
+
+@pytest.fixture(scope="module")
+def lab(shared_data, tmp_path_factory):
+    """One run that is killed in its third trial, and one that carries on."""
+    folder, homes = tmp_path_factory.mktemp("lab"), read_rttm(shared_data / "homes/ref.rttm")
+    truth = {name: [*map(in_our_habit, homes[name])] for name in (*TAUGHT, UNSEEN)}
+    (folder / "audio").mkdir()
+    for name in truth:
+        original = soundfile.read(shared_data / f"homes/audio/{name}.opus")
+        soundfile.write(folder / f"audio/{name}.wav", *original)
+    notes = folder / "notes.rttm"
+    write_rttm(notes, {name: truth[name] for name in TAUGHT})
+    write_details(details_path(notes), {name: truth[name] for name in TAUGHT})
+    (folder / "lab.csv").write_text("recording,family\n" + "".join(f"{n},{n[:4]}\n" for n in truth))
+    write_uem(folder / "naps.uem", {TAUGHT[0]: [WITHDRAWN]})
+    hints = Hints(recordings=folder / "lab.csv", exclude=folder / "naps.uem")
+    reads, diarized = [], []
+    excerpts, trial = frames._excerpts, trials.Trials._diarize
+
+    def noting_reads(material):
+        found = excerpts(material)
+        reads.extend((own.recording.audio, own.start, own.end) for own in found)
+        return found
+
+    def killed_once(self, fold, parts, files):
+        diarized.append((fold, tuple(parts)))
+        if len(diarized) == 3:
+            raise KeyboardInterrupt
+        trial(self, fold, parts, files)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(frames, "_excerpts", noting_reads)
+        patch.setattr(trials.Trials, "_diarize", killed_once)
+        with pytest.raises(KeyboardInterrupt):
+            adapt(folder / "audio", notes, folder / "model", hints)
+        errors = adapt(str(folder / "audio"), str(notes), str(folder / "model"), hints)
+    return Lab(folder, truth, errors.set_index("label"), reads, diarized)
+
+
+def test_a_labs_habits_carry_over_to_a_new_family(lab):
+    audio, truth = lab.folder / f"audio/{UNSEEN}.wav", lab.truth[UNSEEN]
+    before, after = diarize(audio), diarize(audio, model=lab.folder / "model")
+    wrong = [own.miss + own.false_alarm for own in (score(truth, before), score(truth, after))]
+    assert wrong[1] < 0.85 * wrong[0]
+    laughs = [[t for t in side if t.sound is Sound.LAUGH] for side in (truth, before, after)]
+    assert laughs[1] == []
+    assert total_duration(intersect(laughs[0], laughs[2])) > 0.5 * total_duration(laughs[2]) > 0
+
+
+def test_each_label_is_judged(lab):
+    errors = lab.errors
+    for label in ("speech", "laughter"):
+        assert errors.outcome[label] == "adapted"
+        assert errors.error_after[label] < errors.error_before[label]
+    assert errors.outcome["crying"] == errors.outcome["electronic sound"] == "too little annotated"
+    assert errors.error_before["words"] > 0
+
+
+def test_outputs_of_which_nothing_is_annotated_stay_exactly(lab):
+    filterbanks = np.random.default_rng(0).normal(10, 2, (1, 200, 80))
+    before, after = (
+        activity.by_name(open_activity(model)(filterbanks)[0], read_model(model).outputs)
+        for model in (PACKAGED, lab.folder / "model")
+    )
+    untaught = [activity.CRY, activity.ELECTRONIC]
+    np.testing.assert_array_equal(after[:, untaught], before[:, untaught])
+    assert (after[:, activity.SPEECH] != before[:, activity.SPEECH]).all()
+
+
+def test_a_killed_run_repeats_only_the_trial_that_it_was_in(lab):
+    assert lab.diarized[2] == lab.diarized[3]
+    assert len(set(lab.diarized)) == len(lab.diarized) - 1
+
+
+def test_the_model_knows_what_it_learnt_from_but_no_name_or_withdrawn_stretch(lab):
+    model, first = lab.folder / "model", lab.folder / f"audio/{TAUGHT[0]}.wav"
+    learnt = read_model(model).provenance["learnt_from"]
+    assert learnt.keys() == {identify(lab.folder / f"audio/{name}.wav") for name in TAUGHT}
+    assert learnt[identify(first)] == [[0, 10], [20, 120]]
+    read = [span for audio, *span in lab.reads if audio == str(first)]
+    assert (total_duration(read), intersect(read, [WITHDRAWN])) == (110, [])
+    for file in model.rglob("*"):
+        content = file.read_bytes()
+        assert b"_clip" not in content
+        assert lab.folder.name.encode() + b"/" not in content
+
+
+def test_voices_that_were_enrolled_before_are_still_named(lab, tmp_path):
+    audio, notes = lab.folder / f"audio/{UNSEEN}.wav", tmp_path / "notes.rttm"
+    write_rttm(notes, {UNSEEN: lab.truth[UNSEEN]})
+    people = enrol([audio], notes, tmp_path / "voices.json")
+    turns = diarize(audio, model=lab.folder / "model", voices=tmp_path / "voices.json")
+    assert max(people, key=people.get) in {turn.speaker for turn in turns}
+
+
+def test_an_adapted_model_takes_another_head(lab, tmp_path):
+    first, filterbanks = lab.folder / "model", np.ones((1, 80, 80))
+    outputs = read_model(first).outputs
+    n_inputs = len(load_part(head_file(first, 1), Head).linear) + 9  # It now sees laughter too.
+    shapes = [(n_inputs, activity.N_OUTPUTS), activity.N_OUTPUTS, (n_inputs, 1), 1, (1, 10)]
+    head = Head(None, *(np.full(shape, 1e-9) for shape in shapes))
+    write_adapted(tmp_path, load_system(first), head._replace(bias=head.bias + 2), ["laughter"])
+    change = open_activity(tmp_path)(filterbanks) - open_activity(first)(filterbanks)
+    np.testing.assert_allclose(change[0, 0], 2 * (np.array(outputs) == "laugh"), atol=1e-4)
+    assert read_model(tmp_path).provenance == read_model(first).provenance
+
+
+def test_the_page_shows_the_reports_figures(lab):
+    report = json.loads((lab.folder / "model/adaptation.json").read_text())
+    with chromium() as browser, visit(browser, lab.folder / "model/adaptation.html") as page:
+        assert page.inner_text("strong") == "families"
+        cells = page.locator("#parts tbody tr").first.locator("td").all_inner_texts()
+        assert cells[:4] == ["Speech", *map(str, lab.errors.loc["speech"])]
+        key_child = report["after"]["confusion_s"][0]
+        shown = page.locator("#confusion-after tbody td").first.inner_text()
+        assert int(shown) == round(100 * key_child[0] / sum(key_child))
+        assert page.locator("figure circle").count() == 5 * len(report["curves"]) > 0
+
+
+def test_long_gaps_are_silence_only_where_a_file_says_so(tmp_path, caplog):
+    DataDir({name: Recording(f"{name}.wav", 1000) for name in "abc"}).write(tmp_path)
+    turns = [Turn(300, 340, "FA1", VoiceType.WOMAN), Turn(350, 950, "CHI", VoiceType.KEY_CHILD)]
+    write_rttm(tmp_path / "ref.rttm", {"a": turns})
+    write_uem(tmp_path / "ref.uem", {"b": [(0, 500)]})
+    spans = read_material(tmp_path).spans()
+    assert {name: intersect(own, own) for name, own in spans.items()} == {
+        "a": [(300, 1000)],
+        "b": [(0, 500)],
+    }
+    assert "5.0 minutes in long gaps" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("turn", "name", "cause"),
+    [
+        (Turn(0, 20, "FA1"), "day", "only 20 s of speech"),
+        (Turn(0, 80, "Anna"), "day", "--tier Anna=FA1"),
+        (Turn(0, 80, "FA1"), "night", "fits none of the recordings"),
+        (Turn(0, 900, "FA1"), "day", "lasts 90 s"),
+    ],
+)
+def test_what_cannot_teach_gets_one_line_and_leaves_nothing(daylong, tmp_path, turn, name, cause):
+    soundfile.write(tmp_path / "day.wav", np.zeros(90 * 8000), 8000)
+    write_rttm(notes := tmp_path / "notes.rttm", {name: [turn]})
+    status, _, err = daylong(
+        "adapt", tmp_path / "day.wav", "--annotations", notes, "--out", tmp_path / "model"
+    )
+    assert (status, err.count("\n")) == (1, 1)
+    assert cause in err
+    assert not (tmp_path / "model").exists()
+
+
+def test_only_an_adapted_model_is_replaced(daylong, tmp_path):
+    own = shutil.copytree(PACKAGED, tmp_path / "trained")
+    command = ["adapt", tmp_path, "--annotations", tmp_path, "--out", own]
+    assert "nor from daylong adapt" in daylong(*command).err
+    assert "is the model to be adapted" in daylong(*command, "--model", own).err
