@@ -33,7 +33,11 @@ def enrol_into(
     system.require_networks("daylong enrol")
     voices = Enrolled.read(out) if out.exists() else Enrolled(out, system.speaker_network)
     is_by_ear = annotations.exists() and names.is_names(annotations)
-    folders = [*inputs, annotations, *(names.turns_of(annotations) if is_by_ear else ())]
+    folders = [
+        *filter(Path.is_dir, inputs),
+        annotations,
+        *(names.turns_of(annotations) if is_by_ear else ()),
+    ]
     sources = find_inputs(inputs, hints, voices.catalogue, folders=folders).sources
     if voices.withdraw() or (out.exists() and hints.exclude):
         voices.write()  # A withdrawal counts even if the rest fails.
@@ -48,6 +52,7 @@ def enrol_into(
     turns = {name: found[name].turns for name in sorted(found.keys() & sources.keys())}
     if not any(turns.values()):
         raise InputError("has no turn in these recordings; check their names", annotations)
+    _settle_families({name: sources[name] for name in turns}, voices)
     for name in turns:
         sources[name].excluded = voices.catalogue.recordings[name].excluded
         turns[name] = [*turns[name], *found[name].electronic] if is_by_ear else turns[name]
@@ -79,6 +84,16 @@ def _named_by_ear(path: Path, sources: Mapping[str, Source], catalogue: Catalogu
         if name in sources:
             sources[name].family = sources[name].family or families.get(reference)
     return found
+
+
+def _settle_families(sources: Mapping[str, Source], voices: Enrolled) -> None:
+    """Keep a lab's file in families, even if this command was given no table."""
+    known = {sample.recording: sample.family for sample in voices.samples if sample.family}
+    for name, source in sources.items():
+        source.family = source.family or known.get(name)
+        if known and not source.family:
+            problem = f"keeps its people by family, and nothing says whose {name} is"
+            raise InputError(f"{problem}; give the lab's table with --recordings", voices.path)
 
 
 def _warn_of_pooling(samples: Collection[Sample]) -> None:

@@ -14,11 +14,13 @@ from daylong.diarize.labels import FamilyLabels
 from daylong.diarize.results import WORK, Results
 from daylong.diarize.route import System
 from daylong.errors import InputError
+from daylong.filenames import EXCLUDE_UEM
 from daylong.formats.settings import digest
 from daylong.formats.text import some
 from daylong.recordings import register
 from daylong.recordings.derived import VOICES
 from daylong.recordings.enrolled import Enrolled
+from daylong.recordings.exclusions import exclude_from
 from daylong.recordings.record import RECORD, Outcome
 from daylong.runner import Jobs, group_blocks, throwaway
 from daylong.runner.files import remove
@@ -81,6 +83,9 @@ def _take_in(
 ) -> dict[str, Source]:
     record = results.record
     sources, record.tables = find_inputs(inputs, hints, results.catalogue, record.tables)
+    uem = results.folder / EXCLUDE_UEM
+    if uem.exists() and not (results.folder / RECORD).exists():  # Someone has deleted the record.
+        exclude_from(uem, results.catalogue, ())
     if voices:
         Enrolled.read(voices)  # Only a file of voices is listed as one.
         record.write()
@@ -114,6 +119,8 @@ class _Run:
             wanted = Outcome(source.audio, system_key, digest([common, options, voices]))
             wanted.family, wanted.voices = source.family, voices
             outcome = results.outcomes.setdefault(name, replace(wanted, key=""))
+            if outcome.turns is None:
+                outcome.excluded = tuple(source.excluded)
             outcome.error = None
             is_lifted = subtract(outcome.excluded, source.excluded)
             if outcome.key == wanted.key and results.has_turns(name) and not is_lifted:

@@ -26,10 +26,12 @@ class Households:
         self._voices = voices = Enrolled.read(path) if path else Enrolled(Path(), "")
         self._sources, others = sources, known.recordings.values()
         voices.withdraw(others)
-        counterparts = voices.catalogue.counterparts(others)
-        for own, same in counterparts.items():
+        enrolled_in = {sample.recording: sample.family for sample in voices.samples}
+        self._enrolled_in: dict[str, str] = {}
+        for own, same in voices.catalogue.counterparts(others).items():
             for other in same[:1]:
                 own.facts, own.audio = other.facts, other.audio if other.has_audio else own.audio
+                self._enrolled_in[other.name] = enrolled_in.get(own.name, "")
         self._samples: dict[str, list[Sample]] = defaultdict(list)
         for sample in assign_families(voices.samples, voices.catalogue.recordings):
             self._samples[sample.family].append(sample)
@@ -64,9 +66,10 @@ class Households:
         return sorted({"", self._families[name]})
 
     def _family(self, recording: Recording) -> str:
-        families = sorted(self._samples.keys() - {""})
-        if recording.facts.family or not families:
-            return recording.facts.family
+        if family := recording.facts.family or self._enrolled_in.get(recording.name):
+            return family
+        if not (families := sorted(self._samples.keys() - {""})):
+            return ""
         if len(families) > 1:
             raise InputError(
                 f"holds the families {some(families)}, and nothing says whose {recording.name} is; "

@@ -14,7 +14,8 @@ from daylong.formats.text import some
 from daylong.recordings import Catalogue, Recording, resolver
 from daylong.recordings.describing import remembered_entries
 from daylong.recordings.exclusions import check_inside, exclude_from, lift_from
-from daylong.recordings.record import RECORD, output_folder, read_with_list
+from daylong.recordings.origins import origins_of
+from daylong.recordings.record import RECORD, read_with_list
 from daylong.recordings.table import dataset_of_table, read_entries
 from daylong.turns import Span, Turn
 
@@ -91,7 +92,7 @@ def find_inputs(
 ) -> Found:
     """Add the inputs, the lab's table and the exclusions to the catalogue. No audio is analysed."""
     paths = list(dict.fromkeys(map(absolute, inputs)))
-    for folder in dict.fromkeys(filter(None, (output_folder(Path(path)) for path in folders))):
+    for folder in dict.fromkeys(own for path in folders for own in origins_of(Path(path))):
         record = read_with_list(folder)
         catalogue.include(record.catalogue.recordings.values())
         remembered = [*remembered, *record.tables]
@@ -131,11 +132,12 @@ def _add_to(
         entries = [entry for dataset in datasets for entry in listed[dataset]]
         entries += remembered_entries(table for table in tables if table not in listed)
     given = list(dict.fromkeys(catalogue.add(dict.fromkeys(audio), entries).values()))
-    if unlisted := sorted(own.name for own in given if own.stamp and not own.facts.reference):
-        if table:
-            raise InputError(f"has no row for {some(unlisted)}; add one for each", table)
-        if tables:
-            log.warning("%s: has no row, and so no family, for %s", tables[0], some(unlisted))
+    unlisted = [own for own in given if own.content and own.name not in catalogue.listed]
+    if table and unlisted:
+        names = some(sorted(own.name for own in unlisted))
+        raise InputError(f"has no row for {names}; add one for each recording", table)
+    if tables and (strays := sorted(own.name for own in unlisted if not own.facts.reference)):
+        log.warning("%s: has no row, and so no family, for %s", tables[0], some(strays))
     if discarded := [own.name for own in given if own.facts.discarded]:
         log.info("Marked as discarded, and left out: %s", some(discarded))
     return [own for own in given if not own.facts.discarded], tables

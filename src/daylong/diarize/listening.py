@@ -17,6 +17,7 @@ from daylong.formats.kaldi.scores import load_vectors
 from daylong.formats.models.voices import Sample
 from daylong.formats.text import some
 from daylong.recordings.enrolled import Enrolled
+from daylong.recordings.identity import has_left
 from daylong.runner import Jobs, throwaway
 from daylong.turns import Turn, solo_turns
 
@@ -56,7 +57,8 @@ def migrated(
         for key, sample in zip(keys, samples, strict=True)
         if (own := recordings[sample.recording])
     }
-    if gone := sorted({own.audio for own in sources.values() if not Path(own.audio).is_file()}):
+    needed = {recordings[sample.recording] for sample in samples}
+    if gone := sorted(str(own.audio) for own in needed if has_left(own)):
         raise InputError(
             f"was enrolled with another model, and cannot be converted without {some(gone, 20)}; "
             "put that audio back or give it as an input, or use the model that enrolled it",

@@ -9,18 +9,17 @@ from pathlib import Path
 from daylong.diarize.batch import Diarized
 from daylong.diarize.memory import Memory
 from daylong.errors import InputError
-from daylong.filenames import EXCLUDE_UEM
+from daylong.filenames import AUDIO_SUFFIXES, EXCLUDE_UEM
 from daylong.formats.annotations import Annotation, annotation_texts, read_annotations, read_uem
 from daylong.formats.annotations.annotation import without_excluded
 from daylong.formats.annotations.companions import exclusions_path
 from daylong.formats.annotations.details import details_path, details_text
 from daylong.formats.annotations.registry import WRITABLE
-from daylong.formats.annotations.rttm import rttm_text, uem_text
+from daylong.formats.annotations.rttm import read_rttm, rttm_text, uem_text
 from daylong.formats.annotations.writing import file_name
 from daylong.formats.outputs import check_outputs, is_ours, write_outputs
 from daylong.formats.tables import csv_text
 from daylong.recordings.derived import register_edited, withdraw_from_derived
-from daylong.recordings.exclusions import exclude_from
 from daylong.recordings.record import Outcome, read_with_list
 from daylong.runner.files import remove
 from daylong.turns import intersect, subtract, total_duration, union
@@ -43,7 +42,11 @@ class Results:
         self._formats = set(formats) - {"rttm"}
         self.record, self.memory = read_with_list(folder), Memory(folder)
         self.catalogue, self.outcomes = self.record.catalogue, self.record.outcomes
-        self._has_record, self._has_warned = bool(self.outcomes), False
+        for name, outcome in list(self.outcomes.items()):
+            own, suffix = self.catalogue.recordings[name], Path(outcome.audio).suffix.lower()
+            if outcome.status == "failed" and not own.content and suffix not in AUDIO_SUFFIXES:
+                del self.outcomes[name], self.catalogue.recordings[name]  # a mistyped folder
+        self._has_warned = False
 
     def rttm(self, name: str) -> Path:
         return self.folder / file_name(name, "rttm")
@@ -89,9 +92,7 @@ class Results:
 
         The exclusions are saved first, so that after a kill the next run finishes the job.
         """
-        uem, recordings = self.folder / EXCLUDE_UEM, self.catalogue.recordings
-        if not self._has_record and uem.exists() and read_uem(uem):  # The record was deleted.
-            exclude_from(uem, self.catalogue, ())
+        recordings = self.catalogue.recordings
         for name in self.catalogue.changed & self.outcomes.keys():
             self.outcomes[name].key = ""
             self.memory.forget(name)
@@ -145,7 +146,9 @@ class Results:
             return self.read(name) if self.has_turns(name) else None
         except InputError as error:
             log.warning("%s", error)
-            return None
+        turns = read_rttm(self.rttm(name)) if is_ours(self.rttm(name)) else None
+        duration = self.outcomes[name].duration_s
+        return None if turns is None else Annotation(turns.get(name, []), duration=duration)
 
     def _exports(self, name: str, formats: Iterable[str]) -> dict[Path, str]:
         kinds = sorted(set(formats) - {"rttm"})

@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from daylong.filenames import AUDIO_SUFFIXES
 from daylong.formats.audio.finding import name_recordings
 from daylong.formats.text import some
-from daylong.recordings.identity import follow, recognise, sight
+from daylong.recordings.identity import follow, has_left, recognise, sight
+from daylong.recordings.matching import match_rows
 from daylong.recordings.recording import Recording
-from daylong.recordings.references import References, split_reference
+from daylong.recordings.references import References
 from daylong.recordings.table import Entry
+from daylong.runner.fingerprints import stamp
 from daylong.turns import union
 
 log = logging.getLogger(__name__)
@@ -28,30 +31,21 @@ class Catalogue:
         """Take in audio files and the lab's table, and return each file's recording."""
         known = list(self.recordings.values())
         files = sight(paths, known)
-        pairs = self._follow(files)
+        pairs = recognise(files, known)
+        self.changed |= {own.name for file, own in pairs.items() if follow(own, file)}
         newcomers = [file for file in files if file not in pairs]
         given = {file.audio: pairs.get(file, file) for file in files if file.audio}
         # What earlier runs knew only from the table is found again through its row.
         awaited = [own for own in known if not (own.audio or own.duration) and own.facts.reference]
         for own in awaited:
             del self.recordings[own.name]
-        if entries and not all(own.has_audio for own in known if own.content):
-            listed = (entry.audio for entry in entries if entry.audio not in given)
-            self.locate(filter(Path.is_file, listed))
+        self._find_lost(entries, given.keys())
         wanted = self._join(entries, newcomers)
         self._name(wanted | {own: "" for own in newcomers if own not in wanted}, awaited)
         self.listed = {own.name for own in wanted}
         self._carry_over(awaited)
         self._share_with_copies(newcomers)
         return given
-
-    def locate(self, paths: Iterable[Path]) -> None:
-        """Look among these files for the recordings whose audio is no longer where it was."""
-        files = sight(paths, self.recordings.values())
-        lost = {own for own in self.recordings.values() if not own.has_audio}
-        for file, own in recognise(files, self.recordings.values()).items():
-            if own in lost and follow(own, file):
-                self.changed.add(own.name)
 
     def counterparts(self, others: Collection[Recording]) -> dict[Recording, list[Recording]]:
         """Return, for each recording, those of another catalogue that are the same audio."""
@@ -87,14 +81,24 @@ class Catalogue:
     def references(self) -> References:
         return References(self.recordings.values())
 
-    def _follow(self, files: Sequence[Recording]) -> dict[Recording, Recording]:
-        pairs = recognise(files, self.recordings.values())
-        self.changed |= {own.name for file, own in pairs.items() if follow(own, file)}
-        return pairs
+    def _find_lost(self, entries: Sequence[Entry], given: Collection[Path]) -> None:
+        """Look for renamed files where they were, and where the table says, by their content."""
+        lost = {own: None for own in self.recordings.values() if own.content and has_left(own)}
+        if not lost:
+            return
+        folders = {own.audio.parent for own in lost if own.audio}
+        near = (p for own in folders for p in own.glob("*") if p.suffix.lower() in AUDIO_SUFFIXES)
+        taken = {*given, *(own.audio for own in self.recordings.values() if own not in lost)}
+        sizes = {own.stamp.partition(" ")[0] for own in lost}
+        places = sorted({*near, *(entry.audio for entry in entries)} - taken)
+        files = sight((path for path in places if stamp(path).partition(" ")[0] in sizes), ())
+        for file, own in recognise(files, lost).items():
+            if file.content == own.content:
+                follow(own, file)
 
     def _join(self, entries: Sequence[Entry], new: Sequence[Recording]) -> dict[Recording, str]:
         """Give each row's facts to its recording, old or new; return the ids that the rows ask."""
-        rows = _match_rows(entries, [*self.recordings.values(), *new])
+        rows = match_rows(entries, [*self.recordings.values(), *new])
         matched = {entry.audio for entry in rows.values()}
         for entry in (entry for entry in entries if entry.audio not in matched):
             rows[Recording("")] = entry
@@ -149,43 +153,3 @@ def _by_content(recordings: Iterable[Recording]) -> defaultdict[str, list[Record
         for content in filter(None, {own.content, *own.earlier_contents}):
             index[content].append(own)
     return index
-
-
-def _match_rows(entries: Sequence[Entry], pool: Sequence[Recording]) -> dict[Recording, Entry]:
-    """Return the row of each recording that has one. Surer kinds of match go first."""
-    rows: dict[Recording, Entry] = {}
-
-    def claim(entries: Iterable[Entry], found: Mapping[object, Recording], key: str) -> list[Entry]:
-        left = []
-        for entry in entries:
-            own = found.get(getattr(entry, key))
-            if own is None or rows.setdefault(own, entry) is not entry:
-                left.append(entry)
-        return left
-
-    left = claim(entries, {own.audio: own for own in pool}, "audio")
-    paths = [entry for entry in left if _depth(entry) > 1]
-    left = claim((e for e in left if _depth(e) == 1), {own.name: own for own in pool}, "id")
-    references, unmatched = References(pool), []
-    for entry in sorted([*left, *paths], key=lambda entry: -len(entry.facts.reference)):
-        found = [own for own in references.candidates(entry.facts.reference) if own not in rows]
-        if len(found) > 1:
-            names = some(sorted(str(own.audio or own.name) for own in found))
-            problem = f"{entry.facts.reference} could be any of {names}"
-            raise entry.row.error(f"{problem}; write the file's path with its folder")
-        if found:
-            rows[found[0]] = entry
-        else:
-            unmatched.append(entry)
-    # The table's folders may be another machine's. Its id is then all that there is to go by.
-    for entry in unmatched:
-        found = references.candidates(entry.id)
-        if len(found) == 1 and found[0] not in rows:
-            is_another = found[0].has_audio and entry.audio.is_file()
-            if not is_another:
-                rows[found[0]] = entry
-    return rows
-
-
-def _depth(entry: Entry) -> int:
-    return len(split_reference(entry.facts.reference)[0])

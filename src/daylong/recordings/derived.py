@@ -14,12 +14,14 @@ from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES, EXCLUDE_UEM
 from daylong.formats.annotations import annotation_texts, read_annotations, read_uem
 from daylong.formats.annotations.annotation import without_excluded
+from daylong.formats.annotations.registry import FORMATS
 from daylong.formats.audio.finding import absolute
 from daylong.formats.outputs import write_outputs
 from daylong.formats.text import some
 from daylong.recordings.enrolled import Enrolled
 from daylong.recordings.identity import identify
-from daylong.recordings.record import Record, output_folder
+from daylong.recordings.origins import note_origin, origins_of
+from daylong.recordings.record import Record
 from daylong.recordings.recording import WHOLE
 from daylong.recordings.storing import moved_with
 from daylong.runner import write_text
@@ -46,16 +48,21 @@ def register(source: Path, files: Mapping[Path, Iterable[str]], format: str | No
 
     A withdrawal deletes the files or, if they are annotations in a `format`, rewrites them.
     """
-    if folder := output_folder(source):
+    listed = {path: list(names) for path, names in files.items()}
+    for folder in origins_of(source):
         uem = folder / EXCLUDE_UEM
         excluded = read_uem(uem) if uem.exists() else {}
-        _append(
-            folder,
-            [
-                _entry(folder, path, {name: excluded.get(name, []) for name in names}, format)
-                for path, names in files.items()
-            ],
-        )
+        entries = [
+            _entry(folder, path, {name: excluded.get(name, []) for name in names}, format)
+            for path, names in listed.items()
+        ]
+        _append(folder, entries)
+        for place in {path.parent for path in listed if _holds_turns(path, format)}:
+            note_origin(place, folder)
+
+
+def _holds_turns(path: Path, format: str | None) -> bool:
+    return format in FORMATS or path.suffix == FORMATS["eaf"].suffix
 
 
 def register_edited(folder: Path, path: Path, excluded: dict[str, list[Span]]) -> None:
@@ -68,8 +75,8 @@ def withdraw_from_derived(record: Record) -> list[Path]:
     listed, kept, removed, missing = _read(record.folder), {}, list[str](), list[str]()
     for path, entry in listed.items():
         now = {name: _withdrawn(record, name) for name in entry.excluded}
-        if entry.format == VOICES and not entry.edited and path.exists():
-            kept[path] = _withdraw_voices(path, entry, record)
+        if entry.format == VOICES and path.exists():
+            kept[path] = _withdraw_voices(path, replace(entry, edited=False), record)
         elif not any(subtract(spans, entry.excluded[name]) for name, spans in now.items()):
             kept[path] = entry
         elif not path.is_file():
@@ -103,7 +110,10 @@ def _withdraw_voices(path: Path, entry: _Derived, record: Record) -> _Derived:
     recordings = record.catalogue.recordings.values()
     excluded = {own.name: own.withdrawn for own in recordings if own.withdrawn}
     if excluded != entry.excluded:
-        voices = Enrolled.read(path)
+        try:
+            voices = Enrolled.read(path)
+        except InputError:
+            return replace(entry, edited=True)
         if count := voices.withdraw(recordings):
             voices.write()
             log.warning("%s: removed %d samples that were withdrawn", path, count)

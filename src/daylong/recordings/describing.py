@@ -11,11 +11,15 @@ from daylong.formats.audio.finding import absolute, find_audio
 from daylong.formats.text import some
 from daylong.recordings.catalogue import Catalogue
 from daylong.recordings.exclusions import exclude_from
-from daylong.recordings.identity import follow, sight
+from daylong.recordings.identity import has_left, sight
+from daylong.recordings.lengths import exact_length, rough_length
+from daylong.recordings.origins import origins_of
 from daylong.recordings.record import Record, output_folder, read_with_list
 from daylong.recordings.recording import Recording
 from daylong.recordings.references import References
 from daylong.recordings.table import Entry, read_entries
+
+_SAME_LENGTH = 1.0  # seconds by which two encodings of one recording may differ
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +38,9 @@ def describe(
     folder = output_folder(source)
     record = read_with_list(folder) if folder else Record(source)
     catalogue = record.catalogue
+    for origin in map(read_with_list, (own for own in origins_of(source) if own != folder)):
+        catalogue.include(origin.catalogue.recordings.values())
+        record.tables += (table for table in origin.tables if table not in record.tables)
     found = _recordings_of(annotations, catalogue)
     if audio:
         _add_audio(catalogue, found.values(), audio)
@@ -49,6 +56,9 @@ def describe(
     for name, own in found.items():
         own.duration = own.duration or own.facts.duration or annotations[name].duration
         _add_outcome(own, record)
+        if own.has_audio and has_left(own):
+            log.warning("%s: is no longer the audio of %s; give --audio", own.audio, own.name)
+            own.audio = None
     if exclude:
         exclude_from(exclude, catalogue, list(found.values()))
     unfinished = {n for n, own in record.outcomes.items() if own.status in ("pending", "failed")}
@@ -86,8 +96,6 @@ def _recordings_of(annotations: Annotations, catalogue: Catalogue) -> dict[str, 
 
 def _add_audio(catalogue: Catalogue, recordings: Collection[Recording], path: Path) -> None:
     """Find each recording's file by its content or, failing that, by its name."""
-    from daylong.formats.audio.reader import AudioReader
-
     paths = find_audio(absolute(path)) if path.is_dir() else [absolute(path)]
     files = sight(paths, catalogue.recordings.values())
     references, by_content = References(files), {file.content: file for file in files}
@@ -97,16 +105,26 @@ def _add_audio(catalogue: Catalogue, recordings: Collection[Recording], path: Pa
         file = files[0] if len(recordings) == 1 and not path.is_dir() else by_path.get(own.audio)
         if own.content and (file is None or file.content != own.content):
             file = by_content.get(own.content, file)
-        if (file := file or references.find(own.name, path)) is None:
+        if (file := file or references.find(own.name, path)) and file.audio:
+            _link(own, file.audio, is_copy=bool(own.content) and file.content != own.content)
+            own.stamp, own.content = file.stamp, own.content or file.content
+        else:
             lacking.append(own.name)
-            continue
-        duration, content = own.duration, own.content
-        follow(own, file)
-        own.duration, own.content = duration, content or own.content  # Those of the turns.
-        if not own.duration and own.audio:
-            with AudioReader(own.audio, excluded=own.excluded) as reader:
-                own.duration = reader.duration
     _warn(f"{path}: no audio for", lacking)
+
+
+def _link(own: Recording, audio: Path, is_copy: bool) -> None:
+    """Give a recording its audio. In some other recording, its exclusions would be misplaced."""
+    if not own.duration:
+        own.duration = exact_length(audio)
+    elif is_copy and all(
+        abs(measure(audio) - own.duration) > _SAME_LENGTH
+        for measure in (rough_length, exact_length)
+    ):
+        problem = f"is not {own.name}, which lasts {own.duration:g} s"
+        raise InputError(f"{problem}; give the file that was diarized", audio)
+    own.earlier_paths += [own.audio] if own.audio else []
+    own.audio = audio
 
 
 def _add_outcome(own: Recording, record: Record) -> None:

@@ -1,19 +1,21 @@
 """Place a list of withdrawn stretches in the lab's recordings, or stop: a slip would be a leak."""
 
 import datetime as dt
+import difflib
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from daylong.errors import InputError
+from daylong.filenames import EXCLUDE_UEM
 from daylong.formats.annotations import Annotation, read_annotations
 from daylong.formats.annotations.exclusions import Exclusion, read_exclusions
-from daylong.formats.settings import suggest
 from daylong.formats.text import plain_name
 from daylong.recordings.catalogue import Catalogue
 from daylong.recordings.identity import follow, identify, sight
+from daylong.recordings.lengths import length_past
 from daylong.recordings.record import RECORD, read_with_list
 from daylong.recordings.recording import Recording
 from daylong.recordings.references import References
@@ -31,13 +33,24 @@ def exclude_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -
 
     A list that names no recording is for the `given` one, if there is just one.
     """
-    if (path / RECORD).is_file():
-        catalogue.adopt_exclusions(read_with_list(path).catalogue.recordings.values())
+    folder = path.parent if path.name == EXCLUDE_UEM else path
+    if (folder / RECORD).is_file():
+        _adopt(read_with_list(folder).catalogue.recordings.values(), catalogue)
         return
     for own, spans in _Placer(catalogue, given, is_bounded=True).place(path).items():
         own.excluded = union([*own.excluded, *spans])
         if own.audio and not own.content:  # so that it is known again under another name
             follow(own, *sight([own.audio], ()))
+
+
+def _adopt(others: Collection[Recording], catalogue: Catalogue) -> None:
+    """Take another catalogue's exclusions: for the same audio or, failing that, the same name."""
+    catalogue.adopt_exclusions(others)
+    found = {other for same in catalogue.counterparts(others).values() for other in same}
+    references = catalogue.references()
+    for other in (other for other in others if other.excluded and other not in found):
+        for own in references.candidates(other.name):
+            own.excluded = union([*own.excluded, *other.excluded])
 
 
 def lift_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -> None:
@@ -63,7 +76,7 @@ def excluded_in(
 def check_inside(recording: Recording) -> None:
     """Refuse an exclusion that was noted before the audio came, and now proves to lie past it."""
     start, end = recording.excluded[-1]
-    if (length := _length(recording, start)) <= start:
+    if (length := length_past(recording, start)) <= start:
         raise InputError(
             f"lasts {length:g} s, so its exclusion from {start:g} to {end:g} s is a mistake; "
             "give the wrong stretch with --lift, and the right one with --exclude",
@@ -100,7 +113,7 @@ class _Placer:
         if len(named) > 1:
             raise _error(row, f"fits {len(named)} files; name one, or {_CLOCK_COLUMNS}")
         [own], span = named, (row.start, row.end)
-        if self._is_bounded and (length := _length(own, row.start)) <= row.start:
+        if self._is_bounded and (length := length_past(own, row.start)) <= row.start:
             raise _error(
                 row,
                 f"starts at {row.start:g} s, but {own.name} lasts {length:g} s; times count from "
@@ -125,8 +138,8 @@ class _Placer:
             if own is None and is_alone and len(self._given) == 1 and not row.audio:
                 [own] = self._given
         if own is None:
-            remedy = suggest(row.reference, list(self._recordings)[:1000]).rstrip("?")
-            hint = f" ({remedy}?)" if remedy.startswith("did") else ""
+            near = difflib.get_close_matches(row.reference, self._recordings, n=1)
+            hint = f" (did you mean {near[0]}?)" if near else ""
             remedy = "correct it, or give the whole lab's table with --recordings"
             if not row.named:
                 remedy = "name the file after one, or give it a column recording"
@@ -178,7 +191,7 @@ def _moments(row: Exclusion, own: Recording) -> Iterator[tuple[dt.datetime, dt.d
     """Yield the row's start and end on its date, or else on each day that the audio may reach."""
     if own.start is None:
         return
-    length = _length(own, 0) + sum(seconds for _, seconds in own.pauses)
+    length = length_past(own, 0) + sum(seconds for _, seconds in own.pauses)
     last = own.start + dt.timedelta(seconds=length if length < math.inf else _DAY * 2 / 3)
     days = range(-1, (last.date() - own.start.date()).days + 1)
     for date in [row.date] if row.date else [own.start.date() + dt.timedelta(n) for n in days]:
@@ -202,7 +215,7 @@ def _is_near(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> bool:
 def _during(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> Span | None:
     """Return the part of the audio that was recorded between two moments, if any."""
     start, end = max(own.time_at(nap[0]), 0.0), own.time_at(nap[1])
-    return (start, end) if start < end and start < _length(own, start) else None
+    return (start, end) if start < end and start < length_past(own, start) else None
 
 
 def _find_pauses(own: Recording, row: Exclusion) -> None:
@@ -216,24 +229,3 @@ def _find_pauses(own: Recording, row: Exclusion) -> None:
     elif own.facts.columns.get("might_feature_gaps") in ("1", "1.0"):
         remedy = "put its .its file beside the audio, or give times from the start of the audio"
         raise _error(row, f"is by the clock, but {own.name} may have gaps; {remedy}")
-
-
-def _length(own: Recording, at_least: float) -> float:
-    """Return the audio's length, which is exact if it is not over `at_least`; or else infinity."""
-    import soundfile
-
-    from daylong.formats.audio.reader import AudioReader
-
-    if own.duration or not (own.audio and own.has_audio):
-        return own.duration or own.facts.duration or math.inf
-    try:  # The header saves decoding a whole MP3, though it may be some seconds off.
-        if (rough := soundfile.info(own.audio).duration) > 1.05 * at_least and rough < 100 * _DAY:
-            return rough
-    except (soundfile.LibsndfileError, UnicodeError):
-        pass
-    try:
-        with AudioReader(own.audio, excluded=[(0, 100 * _DAY)]) as reader:
-            own.duration = reader.duration
-    except InputError:  # It will fail by itself, and keeps its exclusions for when it is mended.
-        return math.inf
-    return reader.duration

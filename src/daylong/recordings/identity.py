@@ -60,9 +60,9 @@ def recognise(files: Sequence[Recording], known: Iterable[Recording]) -> dict[Re
         # A copy under the same name, as on a cluster's scratch disk; then a file that has moved.
         pair(lambda own, path: own.content and (path.parts[-2:], own.content), left)
         pair(lambda own, path: own.content and (path.name, own.content), left)
-        pair(lambda own, _: own.content, filter(_has_left, left))
+        pair(lambda own, _: own.content, filter(has_left, left))
         # Records of format 1 have no contents, but a move keeps a file's size and date.
-        pair(lambda own, _: own.stamp, (own for own in left if not own.content and _has_left(own)))
+        pair(lambda own, _: own.stamp, (own for own in left if not own.content and has_left(own)))
         # A file that was exported again, in its place or in another format.
         pair(lambda _, path: path, left)
         pair(lambda _, path: path.with_suffix(""), (own for own in left if not own.has_audio))
@@ -94,9 +94,9 @@ def follow(recording: Recording, file: Recording) -> bool:
     return changed
 
 
-def _has_left(recording: Recording) -> bool:
+def has_left(recording: Recording) -> bool:
     """Say whether its place is empty, or holds another file now."""
     if recording.audio is None or not recording.has_audio:
         return True
-    is_changed = stamp(recording.audio) != recording.stamp
+    is_changed = bool(recording.content) and stamp(recording.audio) != recording.stamp
     return is_changed and identify(recording.audio) != recording.content

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from daylong.formats.audio.finding import absolute
+from daylong.recordings.identity import identify
 from daylong.recordings.recording import Facts, Recording
 from daylong.runner.fingerprints import stamp
 from daylong.turns import union
@@ -42,12 +43,20 @@ def from_row(name: str, row: dict[str, Any], then: str | None, now: Path) -> Rec
         pauses=[(at, length) for at, length in row.get("pauses", ())],
         noted_start=dt.datetime.fromisoformat(start) if start else None,
     )
-    if own.audio and (audio := moved_with(own.audio, then, now)) != own.audio:
-        size = stamp(audio).partition(" ")[0]
-        if not own.stamp or own.stamp.startswith(f"{size} "):  # or it is some other file
-            own.earlier_paths.append(own.audio)
-            own.audio, own.stamp = audio, stamp(audio)
+    if own.audio:
+        _find_again(own, moved_with(own.audio, then, now))
     return own
+
+
+def _find_again(own: Recording, audio: Path) -> None:
+    """Take the file for the recording's if it fits, and give one of format 1 its `content`."""
+    if audio == own.audio and own.content:
+        return
+    seen, content = stamp(audio), identify(audio)
+    is_as_long = not own.stamp or own.stamp.split()[0] == seen.partition(" ")[0]
+    if content and (content == own.content if own.content else is_as_long):
+        own.earlier_paths += [own.audio] if own.audio and audio != own.audio else []
+        own.audio, own.stamp, own.content = audio, seen, content
 
 
 def moved_with(path: Path, then: str | None, now: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,7 @@ from daylong.config import Config, Corpus
 from daylong.corpora import FETCHED_IN_PARTS, WRITERS, own, preparer
 from daylong.corpora.contents import Contents
 from daylong.corpora.sides import check_apart
-from daylong.corpora.utterances import settle_times
+from daylong.corpora.utterances import check_inside, settle_times
 from daylong.errors import InputError
 from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEAKERS_CSV
 from daylong.formats.annotations import write_rttm, write_uem
@@ -82,6 +83,8 @@ def _prepare(corpus: Corpus, out: Path, jobs: Jobs) -> None:
     if faults:
         more = f" ({len(faults) - 1} more recordings are faulty)" if len(faults) > 1 else ""
         raise InputError(f"{next(iter(faults.values()))}{more}")
+    for name in contents.excluded.keys() & data.recordings.keys():  # A pipe's length is new.
+        check_inside(name, data.recordings[name], contents.excluded[name][-1][0], math.inf)
     settle_times(contents)
     _write(contents, out)
 
