@@ -1,0 +1,132 @@
+"""An output folder over several runs: moves, copies, families, and a summary open in Excel."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from daylong import api
+from daylong.diarize.relabelling import earlier_labels, successors
+from daylong.formats import outputs
+from daylong.formats.annotations import read_annotations
+from daylong.lab.sources import read_labelled
+from daylong.turns import Turn
+
+TABLE = "file,child,date,birth_date,site\n" + "".join(
+    f"rec/day{day}.wav,Ana,2024-03-0{day},2023-03-01,north\n" for day in (1, 2, 3)
+)
+
+
+def labels_of(project, name, truth):
+    return successors({name: truth}, {name: project.turns(name)})
+
+
+def test_the_folder_remembers_the_table_even_when_it_is_gone(project):
+    project.record("rec/day1.wav")
+    project.diarize("rec", "--recordings", project.write("lab.csv", TABLE))
+    project.write("lab.csv", TABLE.replace("north", "south"))
+    assert read_labelled("o")[0].columns == {"site": "south"}
+    Path("lab.csv").unlink()
+    [own] = read_labelled("o")
+    assert (own.family, own.age_months, own.columns) == ("Ana", 12.02, {"site": "north"})
+
+
+def test_a_copied_project_uses_its_own_audio_and_redoes_nothing(pair, monkeypatch):
+    pair.diarize("rec")
+    pair.succeed("page", "o", "--out", "pages")
+    original = Path.cwd()
+    shutil.copytree(".", "../copy", copy_function=shutil.copy)
+    monkeypatch.chdir("../copy")
+    assert [own.audio.parent for own in read_labelled("o")] == [Path.cwd() / "rec"] * 2
+    assert "to diarize" not in pair.diarize("rec", *pair.naps("ana,0,6")).err
+    assert (Path("pages/ana.html").exists(), (original / "pages/ana.html").exists()) == (
+        False,
+        True,
+    )
+
+
+def test_renamed_audio_is_found_without_a_rerun_and_an_impostor_is_never_linked(pair):
+    pair.diarize("rec")
+    Path("rec/ana.wav").rename("rec/first.wav")
+    pair.record("rec/ben.wav", 5)
+    assert [own.audio for own in read_labelled("o")] == [Path.cwd() / "rec/first.wav", None]
+
+
+def test_missing_audio_never_deletes_results(pair):
+    pair.diarize("rec", "--format", "eaf")
+    before = pair.turns("ana")
+    Path("rec/ana.wav").unlink()
+    assert "turns are kept" in pair.diarize("rec/ana.wav").err
+    assert pair.attempt("rec/ana.wav", "--num-speakers", 1).status == 1
+    assert (pair.turns("ana"), pair.summary("status")["ana"]) == (before, "ok")
+    assert Path("o/eaf/ana.eaf").exists()
+
+
+@pytest.mark.parametrize("lost", ["audio", "samples"])
+def test_a_file_added_alone_gets_the_familys_labels(project, lost):
+    first = project.record("rec/day1.wav", day=1)
+    project.diarize("rec", "--recordings", project.write("lab.csv", TABLE))
+    # As if the woman had been the family's fourth.
+    for path in (Path("o/day1.rttm"), Path("o/.daylong-people/day1.json")):
+        outputs.write_text(path, path.read_text().replace("FA1", "FA4").replace("MA1", "MA4"))
+    before = Path("o/day1.rttm").read_text()
+    shutil.rmtree("rec" if lost == "audio" else "o/.daylong-people")
+    second = project.record("rec/day2.wav", day=2)
+    assert "1 to diarize" in project.diarize("rec/day2.wav").err
+    assert Path("o/day1.rttm").read_text() == before
+    assert labels_of(project, "day2", second) == labels_of(project, "day1", first)
+    assert {"FA4", "MA4"} & {turn.speaker for turn in project.turns("day2")}
+
+
+def test_an_unreadable_file_does_not_redo_its_family(project):
+    project.record("rec/day1.wav")
+    project.write("rec/day2.wav", "not audio")
+    assert "2 to diarize" in project.attempt("rec", "--one-family").err
+    assert "1 to diarize" in project.attempt("rec", "--one-family").err
+    assert project.summary("status") == {"day1": "ok", "day2": "failed"}
+
+
+def test_people_keep_their_numbers_and_a_newcomer_takes_nobodys():
+    def turns(*labels):
+        return {"day": [Turn(time, time + 1, label) for time, label in enumerate(labels)]}
+
+    old = turns("FA1", "FA2", "FA2", "FA3", "MA1", "UC1")
+    new = turns("FA2", "FA1", "FA1", "FA1", "MOT", "FA3", "MA1")
+    renamed = earlier_labels(old, new, fixed={"MOT"})
+    assert renamed == {"FA1": "FA2", "FA2": "FA1", "FA3": "FA4", "MA1": "MA2"}
+
+
+@pytest.mark.parametrize("hindrance", ["open", "saved"])
+def test_a_summary_that_excel_holds_does_not_stop_the_run(pair, monkeypatch, hindrance):
+    pair.diarize("rec/ana.wav")
+    replace = Path.replace
+
+    def as_on_windows(draft, target):
+        if target.name == "summary.csv":
+            raise PermissionError(13, "Access is denied")
+        return replace(draft, target)
+
+    with monkeypatch.context() as patch:
+        if hindrance == "open":
+            patch.setattr(Path, "replace", as_on_windows)
+        else:
+            Path("o/summary.csv").write_text("recording;my notes")
+        assert "see summary.new.csv" in pair.diarize("rec").err
+    assert "ben" in Path("o/summary.new.csv").read_text()
+    assert len(read_labelled("o")) == 2
+    if hindrance == "open":
+        pair.diarize("rec")
+        assert list(pair.summary("status")) == ["ana", "ben"]
+        assert not Path("o/summary.new.csv").exists()
+
+
+def test_the_api_takes_strings_and_gives_the_folders_details(pair):
+    hints = api.Hints(
+        exclude=pair.naps("ana,0,2")[1], recordings=pair.write("t.csv", "file,child\nana,A")
+    )
+    turns = api.diarize("rec/ana.wav", hints, config="quick.toml", electronic=True)
+    api.diarize_files("rec/ana.wav", "o", hints, config="quick.toml", formats="EAF")
+    stored = read_annotations(Path("o"))["ana"]
+    assert set(turns) == {*stored.turns, *stored.electronic}
+    assert sum(turn.syllables or 0 for turn in turns) > 0
+    assert Path("o/eaf/ana.eaf").exists()
