@@ -130,6 +130,7 @@ def test_a_later_run_does_not_take_an_earlier_name(diarize, workplace, expected,
     assert diarize(first).status == 0
     first.unlink()
     second = workplace("b/day.wav", OTHER, "b_day")
+    write_rttm(tmp_path / "speech.rttm", {"day": expected[OTHER]})
     assert "is for day, which fits none of the recordings (b_day)" in diarize(second).err
     write_rttm(tmp_path / "speech.rttm", {"b_day": expected[OTHER]})
     assert diarize(second).status == 0

@@ -1,13 +1,14 @@
 """An output folder over several runs: moves, copies, families, and a summary open in Excel."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+import soundfile
 
 from daylong import api
 from daylong.diarize.relabelling import earlier_labels, successors
-from daylong.formats import outputs
 from daylong.formats.annotations import read_annotations
 from daylong.lab.sources import read_labelled
 from daylong.turns import Turn
@@ -15,10 +16,6 @@ from daylong.turns import Turn
 TABLE = "file,child,date,birth_date,site\n" + "".join(
     f"rec/day{day}.wav,Ana,2024-03-0{day},2023-03-01,north\n" for day in (1, 2, 3)
 )
-
-
-def labels_of(project, name, truth):
-    return successors({name: truth}, {name: project.turns(name)})
 
 
 def test_the_folder_remembers_the_table_even_when_it_is_gone(project):
@@ -64,18 +61,20 @@ def test_missing_audio_never_deletes_results(pair):
 
 @pytest.mark.parametrize("lost", ["audio", "samples"])
 def test_a_file_added_alone_gets_the_familys_labels(project, lost):
-    first = project.record("rec/day1.wav", day=1)
+    project.record("rec/day1.wav")
     project.diarize("rec", "--recordings", project.write("lab.csv", TABLE))
-    # As if the woman had been the family's fourth.
+    samples, rate = soundfile.read("rec/day1.wav")
     for path in (Path("o/day1.rttm"), Path("o/.daylong-people/day1.json")):
-        outputs.write_text(path, path.read_text().replace("FA1", "FA4").replace("MA1", "MA4"))
-    before = Path("o/day1.rttm").read_text()
+        path.write_text(re.sub(r"\b(FA|MA|UC)(\d)\b", r"\g<1>1\2", path.read_text()))
+    before = project.turns("day1")
     shutil.rmtree("rec" if lost == "audio" else "o/.daylong-people")
-    second = project.record("rec/day2.wav", day=2)
+    Path("rec").mkdir(exist_ok=True)
+    soundfile.write("rec/day2.wav", 0.9 * samples, rate)
     assert "1 to diarize" in project.diarize("rec/day2.wav").err
-    assert Path("o/day1.rttm").read_text() == before
-    assert labels_of(project, "day2", second) == labels_of(project, "day1", first)
-    assert {"FA4", "MA4"} & {turn.speaker for turn in project.turns("day2")}
+    assert project.turns("day1") == before
+    renumbered = [turn for turn in before if turn.speaker != "KCHI"]
+    found = successors({"day": renumbered}, {"day": project.turns("day2")})
+    assert list(found) == list(found.values()) != []
 
 
 def test_an_unreadable_file_does_not_redo_its_family(project):

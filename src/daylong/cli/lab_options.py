@@ -5,9 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from daylong.cli.annotation_options import add_format_option, add_tier_options, tier_map
-from daylong.formats.annotations import TierMap
-from daylong.lab.days import Labelled
-from daylong.lab.sources import read_labelled
 
 
 def add_recordings_option(parser: argparse._ActionsContainer) -> None:
@@ -42,13 +39,3 @@ def lab_inputs(args: argparse.Namespace) -> dict[str, Any]:
     given = ("recordings", "audio", "uem", "exclude", "names")
     paths = {name: getattr(args, name) for name in given}
     return paths | {"format": args.source_format, "tiers": tier_map(args)}
-
-
-def read_recordings(args: argparse.Namespace, tiers: TierMap) -> list[Labelled]:
-    return read_labelled(args.turns, **lab_inputs(args) | {"tiers": tiers})
-
-
-def input_files(args: argparse.Namespace) -> list[Path]:
-    """Return what the command was given to read, which no output may replace."""
-    given = (path for name, path in vars(args).items() if name != "out" and isinstance(path, Path))
-    return [file for path in given for file in (path, *path.rglob("*.eaf"))]

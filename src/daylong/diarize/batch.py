@@ -2,28 +2,24 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import soundfile
-
+from daylong.corpora.opening import open_recordings
 from daylong.diarize.inputs import Source
 from daylong.diarize.route import System, find_turns
 from daylong.errors import InputError
 from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, SPEECH_RTTM, TYPES_RTTM
 from daylong.formats.annotations import Annotation, Annotations, read_rttm, write_rttm, write_uem
 from daylong.formats.kaldi.datadir import DataDir, Recording
-from daylong.formats.kaldi.splitting import stretch_blocks
 from daylong.formats.kaldi.turns import PEOPLE, read_turns
 from daylong.formats.models.voices import Sample, read_voice_file, voices_text
 from daylong.formats.settings import digest
 from daylong.formats.tables import write_csv
 from daylong.runner import Jobs, stage, write_text
-from daylong.stages.common.prepare import measure_recordings
-from daylong.turns import Span, Turn, subtract
+from daylong.turns import Turn
 
 _FINDINGS = "findings.json"
 _SLACK = 1.0  # seconds by which decoders may disagree on a length
@@ -98,8 +94,7 @@ def _write_data(sources: Mapping[str, Source], out: Path, jobs: Jobs) -> None:
         for name, source in sources.items()
     }
     excluded = {name: source.excluded for name, source in sources.items() if source.excluded}
-    opened, signs, faults = measure_recordings(listed, out, jobs, excluded, with_signs=True)
-    faults |= _find_damage(opened, excluded, out, jobs)
+    opened, signs, faults = open_recordings(listed, out, jobs, excluded, thorough=True)
     for name, recording in opened.items():
         given = sources[name].speech or sources[name].types or ()
         if (last := max((span[0] for span in given), default=0)) > recording.duration + _SLACK:
@@ -133,40 +128,3 @@ def _write_side_files(sources: Mapping[str, Source], out: Path) -> None:
         if any(cell is not None for cell in own)
     ]:
         write_csv(out / CLIPS_CSV, ["recording", *_CLIP_COLUMNS], rows)
-
-
-def _find_damage(
-    recordings: Mapping[str, Recording], excluded: Mapping[str, list[Span]], out: Path, jobs: Jobs
-) -> dict[str, InputError]:
-    """Decode the files in which damage would otherwise show only when a later stage reached it."""
-    suspects = {name: own for name, own in recordings.items() if _may_hide_damage(str(own.audio))}
-    blocks, seconds = stretch_blocks(DataDir(suspects))
-    parts = jobs.map(partial(_decoder, excluded), blocks, out, "check", weights=seconds)
-    lines: dict[str, str] = {}
-    for part in reversed(parts):  # so that each recording's first fault stands
-        lines |= json.loads(part.read_bytes())
-    return {name: InputError(line) for name, line in lines.items()}
-
-
-def _may_hide_damage(audio: str) -> bool:
-    """Any bytes are valid integer samples, and what has no random access is decoded on opening."""
-    try:
-        info = soundfile.info(audio)
-    except (soundfile.LibsndfileError, UnicodeError):
-        return False
-    return info.format in ("FLAC", "OGG") or info.subtype in ("FLOAT", "DOUBLE")
-
-
-def _decoder(excluded: Mapping[str, list[Span]]) -> Callable[[DataDir, Path], None]:
-    def decode(block: DataDir, path: Path) -> None:
-        faults: dict[str, str] = {}
-        for _, name, start, end, _ in block.segments:
-            try:
-                with block.recordings[name].open() as audio:
-                    for span in subtract([(start, end)], excluded.get(name, ())):
-                        audio.read(*span)
-            except InputError as error:
-                faults.setdefault(name, str(error))
-        path.write_text(json.dumps(faults))
-
-    return decode

@@ -59,8 +59,9 @@ def diarize_into(
         for number, batch in enumerate(batches, 1):
             if todo := [name for name in batch if name in run.planned]:
                 log.info("Batch %d of %d: %d to diarize", number, len(batches), len(todo))
-                run.diarize(todo, out / WORK / str(number))
+                run.diarize(todo, work := out / WORK / str(number))
                 results.save()
+                remove(work)
         remove(out / WORK)
     return {name: results.outcomes[name] for name in sources}
 
@@ -161,7 +162,6 @@ class _Run:
                 self._results.write(name, result, self.planned[name])
             except InputError as error:  # Someone has edited its files meanwhile.
                 self._results.fail(name, error)
-        remove(work)
 
 
 def _groups(sources: Mapping[str, Source], system: System) -> list[list[str]]:

@@ -11,7 +11,7 @@ from daylong.errors import InputError
 from daylong.formats import childproject
 from daylong.formats.audio.finding import absolute, name_recordings
 from daylong.formats.tables import Row, find_table, require_one_spelling
-from daylong.formats.text import parse_clock, parse_date, plain_name
+from daylong.formats.text import parse_clock, parse_date, plain_name, to_id
 from daylong.recordings.recording import Facts
 from daylong.recordings.references import split_reference
 
@@ -75,13 +75,11 @@ def _read_spreadsheet(path: Path) -> list[Entry]:
     folder, by_name, spellings = absolute(path).parent, dict[Path, Row](), set[str]()
     for row in rows:
         parts, suffix = split_reference(typed := _cell(row, "recording", "file"))
-        if (spelling := plain_name("/".join([*parts, suffix])).casefold()) in spellings:
+        key = folder.joinpath(*parts[:-1], f"{parts[-1]}.{suffix or 'wav'}")
+        if (spelling := to_id(str(key)).casefold()) in spellings:
             raise row.error(f"{typed} has a row already; keep one")
         spellings.add(spelling)
-        by_name[folder.joinpath(*parts[:-1], f"{parts[-1]}.{suffix or 'wav'}")] = row
-    if len(by_name) < len(rows):
-        kept = {row.line for row in by_name.values()}
-        raise next(row for row in rows if row.line not in kept).error("is listed twice; keep one")
+        by_name[key] = row
     entries = []
     for name, key in name_recordings(by_name).items():
         row = by_name[key]

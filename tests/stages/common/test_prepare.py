@@ -8,6 +8,7 @@ import soundfile
 
 from daylong.algorithms.signal.features import MfccSettings, mfcc
 from daylong.config import Config, Corpus, Roles
+from daylong.corpora import opening
 from daylong.errors import InputError
 from daylong.formats.annotations import read_rttm, read_uem, write_rttm
 from daylong.formats.audio.reader import Pipe
@@ -119,7 +120,7 @@ def test_faulty_audio_stops_the_stage_until_it_is_mended(folder, prepared):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a Unix shell")
 def test_a_long_pipe_is_run_once_and_a_short_one_is_kept(tmp_path, monkeypatch, folder):
-    monkeypatch.setattr(prepare, "_LONGEST_UNCOPIED", 2.0)
+    monkeypatch.setattr(opening, "_LONGEST_UNCOPIED", 2.0)
     soundfile.write("short.wav", np.zeros(8000), 8000)
     recordings = {
         "long": Recording(Pipe("echo >> runs; cat 'my audio/a.wav'"), channel=1),
@@ -127,7 +128,7 @@ def test_a_long_pipe_is_run_once_and_a_short_one_is_kept(tmp_path, monkeypatch, 
         "wav": Recording(str(folder / "a.wav")),
         "gone": Recording("gone.wav"),
     }
-    measured, faults = prepare.measure_recordings(recordings, tmp_path / "out", make_jobs())
+    measured, _, faults = opening.open_recordings(recordings, tmp_path / "out", make_jobs(), {})
     with measured["long"].open() as audio:
         assert audio.read(3, 4) == pytest.approx(-0.5, abs=1e-3)
     assert (tmp_path / "runs").read_text() == "\n"
@@ -137,11 +138,26 @@ def test_a_long_pipe_is_run_once_and_a_short_one_is_kept(tmp_path, monkeypatch, 
 
 
 def test_a_copy_holds_nothing_that_is_excluded(prepared, folder, file, monkeypatch):
-    monkeypatch.setattr(prepare, "_LONGEST_UNCOPIED", 2.0)
+    monkeypatch.setattr(opening, "_LONGEST_UNCOPIED", 2.0)
     soundfile.write(folder / "c.mp3", np.sin(np.arange(320000) / 5) / 2, 16000)
     data = prepared(audio=folder, exclude=file("nap.uem", "c 1 15 18\n"))
     seconds = soundfile.read(data.recordings["c"].audio)[0].reshape(20, -1)
     assert np.flatnonzero(~seconds.any(axis=1)).tolist() == [15, 16, 17]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [("aa,0,1", "no known recording"), ("a,13:30:00,15:00:00", "clock times")]
+)
+def test_a_doubtful_exclusion_stops_the_stage(prepared, folder, file, row, cause):
+    with pytest.raises(InputError, match=cause):
+        prepared(audio=folder, exclude=file("naps.csv", f"recording,start,end\n{row}\n"))
+
+
+def test_a_lab_wide_list_works_with_the_table_of_clips(prepared, folder, file, tmp_path):
+    clips = file("clips.csv", "recording,family\na,x\nb,x\nc,y\n")
+    naps = file("naps.csv", "recording,start,end\nc,0,9\nmy audio/a.wav,1,2\n")
+    prepared(audio=folder, clips=clips, exclude=naps)
+    assert (tmp_path / "out/exclude.uem").read_text() == "a 1 1.000 2.000\n"
 
 
 def test_a_data_directory_with_decomposed_accents_meets_its_rttm(prepared, file, tmp_path):
@@ -152,15 +168,16 @@ def test_a_data_directory_with_decomposed_accents_meets_its_rttm(prepared, file,
 
 
 def test_two_jobs_measure_as_one_does(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(prepare, "_BLOCK_BYTES", 1)
+    monkeypatch.setattr(opening, "_BLOCK_BYTES", 1)
     recordings = {path.stem: Recording(str(path), channel=1) for path in folder.iterdir()}
     one, two = (
-        prepare.measure_recordings(
+        opening.open_recordings(
             recordings, tmp_path / str(nj), make_jobs("local", nj), {"a": [(0, 1)]}
         )
         for nj in (1, 2)
     )
-    assert one == two == ({n: r._replace(duration=5.0) for n, r in recordings.items()}, {})
+    assert one == two
+    assert one.recordings == {n: r._replace(duration=5.0) for n, r in recordings.items()}
 
 
 def test_a_speaker_on_both_sides_is_refused(file, tmp_path):

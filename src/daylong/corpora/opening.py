@@ -1,0 +1,138 @@
+"""Open each recording of a corpus once, to learn its length and to find what is wrong with it."""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import soundfile
+
+from daylong.algorithms.signal import RATE
+from daylong.algorithms.signal.quality import sound_signs
+from daylong.errors import InputError
+from daylong.formats.audio.reader import AudioReader, Pipe
+from daylong.formats.audio.wav import write_wav
+from daylong.formats.kaldi.datadir import Recording
+from daylong.runner import Jobs, final_path, group_blocks
+from daylong.turns import Span, parts_inside, subtract
+
+# Decoding a longer source afresh for each of its blocks would take quadratic time.
+_LONGEST_UNCOPIED = 900.0
+_BLOCK_BYTES, _LEAST_BYTES, _PIPE_BYTES = 200e6, 0.2e6, 4e6
+_CHUNK = 60 * RATE  # samples
+_EXCERPTS, _EXCERPT_SECONDS = 128, 0.5
+
+_Item = tuple[str, Recording, list[Span]]  # an id, its recording and what is excluded
+
+
+class Opened(NamedTuple):
+    recordings: dict[str, Recording]  # those that can be read, with their durations
+    signs: dict[str, dict[str, float]]  # of their quality, if `thorough`
+    faults: dict[str, InputError]  # for the others
+
+
+def open_recordings(
+    recordings: Mapping[str, Recording],
+    out: Path,
+    jobs: Jobs,
+    excluded: Mapping[str, list[Span]],
+    thorough: bool = False,
+) -> Opened:
+    """Measure the recordings, and replace some by a copy in `out` that is silent where excluded.
+
+    A long one that has no random access is copied. If `thorough`, so is every compressed one:
+    that finds damage anywhere in it, and saves the later stages from decoding it again.
+    """
+    located = ((n, _absolute(recordings[n]), excluded.get(n, [])) for n in sorted(recordings))
+    blocks, weights = group_blocks(located, lambda item: _cost(item[1]), _BLOCK_BYTES)
+    task = partial(_opener, thorough)
+    paths = jobs.map(task, blocks, out, "audio", weights=weights, suffix=".json", keep=True)
+    opened = Opened({}, {}, {})
+    for block, path in zip(blocks, paths, strict=True):
+        for (name, recording, _), found in zip(block, json.loads(path.read_bytes()), strict=True):
+            if "fault" in found:
+                opened.faults[name] = InputError(found["fault"])
+                path.unlink(missing_ok=True)  # The remedy, such as ffmpeg, may change no input.
+            else:
+                opened.signs[name] = found.pop("signs", {})
+                opened.recordings[name] = recording._replace(**found)
+    return opened
+
+
+def _opener(thorough: bool) -> Callable[[list[_Item], Path], None]:
+    def write(block: list[_Item], path: Path) -> None:
+        findings = []
+        for index, (_, recording, excluded) in enumerate(block):
+            copy = path.with_suffix(f".{index}.wav")
+            try:
+                findings.append(_open(recording, excluded, copy, thorough))
+            except InputError as error:
+                findings.append({"fault": str(error)})
+            if "audio" not in findings[-1]:
+                copy.unlink(missing_ok=True)
+        path.write_text(json.dumps(findings))
+
+    return write
+
+
+def _open(recording: Recording, excluded: list[Span], copy: Path, thorough: bool) -> dict[str, Any]:
+    """Return the recording's new fields."""
+    with AudioReader(recording.audio, RATE, recording.channel, copy, excluded) as audio:
+        found: dict[str, Any] = {"duration": audio.duration}
+        if thorough:
+            allowed = subtract([(0, audio.duration)], excluded)
+            if not copy.exists():
+                _decode(str(recording.audio), _chunks(audio, allowed), copy)
+            found["signs"] = sound_signs(_excerpts(audio, allowed), RATE)
+    if copy.exists() and (thorough or audio.duration > _LONGEST_UNCOPIED):
+        found |= {"audio": str(final_path(copy)), "channel": None}
+    return found
+
+
+def _decode(audio: str, chunks: Iterator[np.ndarray], copy: Path) -> None:
+    """Go through the files that can hide damage. Any bytes are valid as integer samples."""
+    try:
+        info = soundfile.info(audio)
+    except (soundfile.LibsndfileError, UnicodeError):  # a WAV whose header had to be mended
+        return
+    if info.format in ("FLAC", "OGG"):
+        with copy.open("wb") as stream:
+            write_wav(stream, chunks, RATE)
+    elif info.subtype in ("FLOAT", "DOUBLE"):  # They may be beyond the range of a copy.
+        deque(chunks, maxlen=0)
+
+
+def _chunks(audio: AudioReader, allowed: list[Span]) -> Iterator[np.ndarray]:
+    """Yield all the samples, with zeros for those that may not be read."""
+    regions = [(round(start * RATE), round(end * RATE)) for start, end in allowed]
+    for first in range(0, audio.num_samples, _CHUNK):
+        chunk = np.zeros(min(_CHUNK, audio.num_samples - first), np.float32)
+        for start, stop in parts_inside((first, first + len(chunk)), regions):
+            chunk[int(start) - first : int(stop) - first] = audio.read_samples(
+                int(start), int(stop)
+            )
+        yield chunk
+
+
+def _excerpts(audio: AudioReader, allowed: list[Span]) -> list[np.ndarray]:
+    starts = np.arange(0, audio.duration, max(2.0, audio.duration / _EXCERPTS)).tolist()
+    spans = [(start, start + _EXCERPT_SECONDS) for start in starts]
+    return [audio.read(*span) for span in spans if [*parts_inside(span, allowed)] == [span]]
+
+
+def _absolute(recording: Recording) -> Recording:
+    if isinstance(recording.audio, Pipe):
+        return recording
+    return recording._replace(audio=str(Path(recording.audio).absolute()))
+
+
+def _cost(recording: Recording) -> float:
+    if isinstance(recording.audio, Pipe):
+        return _PIPE_BYTES
+    try:
+        return max(_LEAST_BYTES, Path(recording.audio).stat().st_size)
+    except (OSError, ValueError):
+        return _LEAST_BYTES
