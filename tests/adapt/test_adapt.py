@@ -27,7 +27,7 @@ from daylong.formats.models.parts import load_part
 from daylong.recordings import identify
 from daylong.turns import Sound, Turn, VoiceType, intersect, total_duration
 
-TAUGHT, UNSEEN = ["h0f1_clip1", "h0f2_clip1"], "h0f7_clip4"
+TAUGHT, UNSEEN = ["h0f1_clip1", "h0f7_clip7"], "h0f2_clip3"
 WITHDRAWN = (10.0, 20.0)
 
 
