@@ -125,11 +125,15 @@ def crop(turns: Iterable[Turn], spans: Iterable[Span | Turn]) -> list[Turn]:
 
 
 def shift(turns: Iterable[Turn], seconds: float) -> list[Turn]:
-    def moved(start: float, end: float) -> Span:
-        return round(start + seconds, 6), round(end + seconds, 6)
+    def moved(time: float) -> float:
+        return round(time + seconds, 6)
 
     return [
-        Turn(*moved(*turn[:2]), *turn[2:-1], tuple((*moved(a, b), s) for a, b, s in turn.parts))
+        turn._replace(
+            start=moved(turn.start),
+            end=moved(turn.end),
+            parts=tuple((moved(start), moved(end), sound) for start, end, sound in turn.parts),
+        )
         for turn in turns
     ]
 

@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING
 from daylong.algorithms.score_settings import ScoreSettings
 from daylong.api.annotations import completed, optional_path
 from daylong.errors import InputError
-from daylong.formats.annotations import TierMap, read_annotations, read_coverage
+from daylong.formats.annotations import (
+    Annotation,
+    Annotations,
+    TierMap,
+    read_annotations,
+    read_coverage,
+)
 from daylong.formats.annotations.reading import matched
 from daylong.formats.text import MAX_SECONDS, some
 from daylong.recordings import describe, resolver
@@ -39,9 +45,19 @@ def score(
     """Return a row of figures for each recording. The pooled ones are in the frame's `attrs`."""
     import pandas as pd
 
-    paths = map(optional_path, (uem, recordings, audio, exclude))
     report = compare(
-        Path(ref), Path(hyp), collar, by_name, *paths, offset, tiers, ref_format, hyp_format
+        Path(ref),
+        Path(hyp),
+        uem=optional_path(uem),
+        collar=collar,
+        by_name=by_name,
+        table=optional_path(recordings),
+        audio=optional_path(audio),
+        exclude=optional_path(exclude),
+        offset=offset,
+        tiers=tiers,
+        ref_format=ref_format,
+        hyp_format=hyp_format,
     )
     clips = pd.DataFrame(report.pop("clips"))
     # A figure that is undefined for every clip would make a column of objects.
@@ -53,6 +69,7 @@ def score(
 def compare(
     ref: Path,
     hyp: Path,
+    *,
     collar: float,
     by_name: bool,
     uem: Path | None,
@@ -64,6 +81,7 @@ def compare(
     ref_format: str | None,
     hyp_format: str | None,
 ) -> "Report":
+    """Return all the figures, as `daylong score --json` prints them."""
     from daylong.formats.score_report import score_report  # SciPy is slow to load
 
     try:
@@ -86,14 +104,8 @@ def compare(
         refs = dict(matched(refs.items(), known, ref, resolve))
     refs = {name: own for name, own in refs.items() if name not in discarded}
     refs |= completed(refs, known)
-    regions: dict[str, list[Span] | None] = {name: own.stretches for name, own in refs.items()}
-    if uem:
-        regions = {**read_coverage(uem, {*refs, *known}, resolve)}
-    for name, spans in list(regions.items()):
-        sides = [side[name] for side in (refs, hyps) if name in side]
-        excluded = [span for own in sides for span in own.excluded]
-        if unscored := [*excluded, *(span for own in sides[:1] for span in own.drafts)]:
-            regions[name] = subtract([(0, MAX_SECONDS)] if spans is None else spans, unscored)
+    asked = read_coverage(uem, {*refs, *known}, resolve) if uem else None
+    regions = _regions(refs, hyps, asked)
     if empty := sorted(name for name, spans in regions.items() if spans == []):
         if len(empty) == len(regions):
             raise InputError("has only untouched drafts or excluded time; annotate some", ref)
@@ -104,3 +116,15 @@ def compare(
         {name: spans for name, spans in regions.items() if name not in empty},
         settings,
     )
+
+
+def _regions(
+    refs: Annotations, hyps: Annotations, asked: dict[str, list[Span]] | None
+) -> dict[str, list[Span] | None]:
+    """Return the time to score in each recording, or None for all of it."""
+    regions = {name: own.stretches for name, own in refs.items()} if asked is None else {**asked}
+    for name, spans in regions.items():
+        ref, hyp = refs.get(name, Annotation()), hyps.get(name, Annotation())
+        if unscored := [*ref.drafts, *ref.excluded, *hyp.excluded]:
+            regions[name] = subtract([(0, MAX_SECONDS)] if spans is None else spans, unscored)
+    return regions

@@ -39,9 +39,18 @@ def run(args: argparse.Namespace) -> None:
     from daylong.formats.score_report import report_csv, report_json, report_table
 
     report = compare(
-        *(args.ref, args.hyp, args.collar, args.by_name),
-        *(args.uem, args.recordings, args.audio, args.exclude),
-        *(args.offset, tier_map(args), args.ref_format, args.hyp_format),
+        args.ref,
+        args.hyp,
+        uem=args.uem,
+        collar=args.collar,
+        by_name=args.by_name,
+        table=args.recordings,
+        audio=args.audio,
+        exclude=args.exclude,
+        offset=args.offset,
+        tiers=tier_map(args),
+        ref_format=args.ref_format,
+        hyp_format=args.hyp_format,
     )
     if args.csv:
         inputs = filter(

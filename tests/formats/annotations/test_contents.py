@@ -14,6 +14,7 @@ from daylong.formats.annotations import (
     write_rttm,
 )
 from daylong.formats.annotations.details import details_path, write_details
+from daylong.formats.outputs import write_outputs
 from daylong.turns import Sound, Turn, VoiceType, single_sounds
 
 KEY_CHILD, OTHER_CHILD, WOMAN, MAN = VoiceType
@@ -200,3 +201,10 @@ def test_corrected_and_silent_clips_count_with_their_kind_and_weight(draft, edit
     day, done = only(draft), [CLIPS[0], CLIPS[2]]
     assert (len(day.turns), day.stretches, day.drafts) == (3, done, [CLIPS[1]])
     assert (day.sampling, day.weights) == (dict.fromkeys(done, "random"), dict.fromkeys(done, 12.5))
+
+
+def test_an_unmarked_draft_is_known_by_its_checksum(draft):
+    write_outputs({draft: re.sub(r">draft \w+<", "><", draft.read_text())})
+    assert only(draft).drafts == CLIPS
+    draft.write_text(draft.read_text() + "\n")
+    assert only(draft).stretches == CLIPS

@@ -45,7 +45,7 @@ def read_clips(marks: Tiers, contents: Tiers) -> Annotation:
 
 def clip_tiers(annotation: Annotation, contents: Tiers) -> dict[str, list[Interval]]:
     """Return the stretches as `code`, or `code_random` and the like, and their weights."""
-    tiers = defaultdict(list)
+    tiers = defaultdict[str, list[Interval]](list)
     for span in annotation.stretches or ():
         kind = annotation.sampling.get(span)
         start, end = (milliseconds(time) / 1000 for time in span)

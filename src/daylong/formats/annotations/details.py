@@ -46,8 +46,14 @@ def read_details(path: Path) -> dict[str, list[Turn]]:
             raise ValueError
         for name, start, end, speaker, kind, confidence, sound, syllables, words in rows:
             turn = Turn(
-                *(float(start), float(end), unguarded(speaker), TYPES.get(kind)),
-                *(_number(confidence), _SOUNDS[sound], None, _number(syllables), _number(words)),
+                float(start),
+                float(end),
+                unguarded(speaker),
+                TYPES.get(kind),
+                _number(confidence),
+                _SOUNDS[sound],
+                syllables=_number(syllables),
+                words=_number(words),
             )
             turns[unguarded(name)].append(turn)
     except (ValueError, KeyError, csv.Error):
@@ -74,7 +80,7 @@ def with_details(turns: Iterable[Turn], details: Iterable[Turn]) -> list[Turn]:
         found = by_time.get(turn[:2], [turn])
         if len(found) > 1:
             found = [detail for detail in found if detail.speaker == turn.speaker] or [turn]
-        detailed.append(Turn(*turn[:5], *found[0][5:]))
+        detailed.append(Turn._make(turn[:5] + found[0][5:]))
     return detailed
 
 

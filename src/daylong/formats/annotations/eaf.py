@@ -14,6 +14,7 @@ from daylong.formats.annotations.clips import Interval
 from daylong.formats.annotations.safe_xml import at, attribute, error_at, read_xml
 from daylong.formats.annotations.speakers import TYPES
 from daylong.formats.annotations.tiers import from_tiers
+from daylong.formats.outputs import is_ours
 from daylong.formats.text import checked_span, located, parse_number, plain_name
 from daylong.turns import Span, VoiceType
 
@@ -52,6 +53,16 @@ def read(path: Path) -> Annotations:
             log.warning("%s: left out %d untimed on tier %s", path, untimed, name)
     with located(path):
         annotation = from_tiers(tiers | _codes(root, spans), _declared_speakers(root), faults)
+    # The drafts of version 0.1 bear no mark, but the folder's checksums show that one is untouched.
+    marks = [
+        own.text for kind in set(annotation.sampling.values()) for own in tiers[f"code_{kind}"]
+    ]
+    if marks and not any(marks) and is_ours(path):
+        annotation.drafts, annotation.stretches, annotation.sampling = (
+            [*annotation.sampling],
+            [],
+            {},
+        )
     annotation.audio = _linked_audio(media, path)
     return sole_recording(path, annotation)
 

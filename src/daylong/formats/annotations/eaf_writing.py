@@ -36,7 +36,10 @@ class _Body:
         self.ids = count(1)
         self._numbers: dict[tuple[str, float], int] = {}
         edges = sorted(
-            (own[side], name, side) for name in tiers for own in tiers[name] for side in (0, 1)
+            (time, name, side)
+            for name in tiers
+            for start, end, _ in tiers[name]
+            for side, time in enumerate((start, end))
         )
         self._slots = {edge: number for number, edge in enumerate(edges, start=1)}
 

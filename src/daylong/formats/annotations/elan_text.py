@@ -32,7 +32,7 @@ def read(path: Path) -> Annotations:
     if len(origins) > 1:
         raise InputError("is an export of several ELAN files; give their folder instead", path)
     per_second = _units_per_second([row[2] for row in rows], "\n".join(lines.values()), path)
-    tiers, faults = defaultdict(list), dict[str, InputError]()
+    tiers, faults = defaultdict[str, list[Interval]](list), dict[str, InputError]()
     for number, tier, (start, end, text) in rows:
         intervals = tiers[tier]
         try:

@@ -40,8 +40,8 @@ def read(path: Path) -> Annotations:
     if starts and upload is not None:
         with at(path, upload):
             zone = _clock(upload.attrib["LocalTime"]) - _clock(upload.attrib["UTCTime"])
-        time, clock = min(starts)
-        annotation.start = clock + zone - dt.timedelta(seconds=time)
+        time, began = min(starts)
+        annotation.start = began + zone - dt.timedelta(seconds=time)
     annotation.reference = root.get("fileName", "")
     annotation.stretches = sorted(stretches) or None
     annotation.duration = max((end for _, end in stretches), default=None)
@@ -62,12 +62,12 @@ def _turn(segment: Element, label: str) -> Turn:
     if turn.voice_type is not KEY_CHILD or not (parts or "childUttCnt" in segment.attrib):
         return turn
     count = int(parse_number(segment.get("childUttCnt", "0")))
+    if count > 1 + 100 * turn.duration:
+        raise ValueError(f"counts {count} utterances in {turn.duration:g} s; export the file again")
     if count and all(sound is not Sound.SPEECH for _, _, sound in parts):
-        step = turn.duration / count  # The utterances are counted but not timed.
-        parts += [
-            (turn.start + n * step, turn.start + (n + 1) * step, Sound.SPEECH)
-            for n in range(min(count, 1000))
-        ]
+        # The utterances are counted but not timed, so they share the segment.
+        edges = [turn.start + turn.duration * n / count for n in range(count + 1)]
+        parts += [(start, end, Sound.SPEECH) for start, end in pairwise(edges)]
     return with_parts(turn, parts)
 
 

@@ -1,8 +1,6 @@
 """Tables with a row for each turn: ChildProject's, VTC's, ELAN's, and those that people make."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path, PureWindowsPath
@@ -15,21 +13,16 @@ from daylong.formats.annotations.annotation import (
     recording_id,
     sole_recording,
 )
-from daylong.formats.annotations.chat import ELECTRONIC_ROLES, NOBODY_ROLES
 from daylong.formats.annotations.clips import Interval
 from daylong.formats.annotations.labels import UNLABELLED, all_rows
+from daylong.formats.annotations.segment_rows import TYPE_COLUMNS, read_span, read_turns
 from daylong.formats.annotations.speakers import (
-    ACTION,
     KEY_CHILD,
-    LENA_SPEAKERS,
-    TYPES,
-    is_electronic,
-    is_nobody,
     is_speaker_tier,
     tier_name,
 )
 from daylong.formats.annotations.tiers import from_tiers
-from daylong.formats.annotations.transcripts import annotated, is_action, vcm_code, with_parts
+from daylong.formats.annotations.transcripts import vcm_code
 from daylong.formats.annotations.vtc import as_vtc
 from daylong.formats.tables import (
     Row,
@@ -39,8 +32,7 @@ from daylong.formats.tables import (
     open_sheets,
     require_one_spelling,
 )
-from daylong.formats.text import checked_span, located, plain_name, to_id
-from daylong.turns import ELECTRONIC_SPEAKER, Sound, Span, Turn, VoiceType
+from daylong.formats.text import located, plain_name, to_id
 
 _TIME_NAMES = {
     "start": ("start", "start_time", "onset", "begin", "begin_time", "from"),
@@ -69,16 +61,8 @@ RECORDING_COLUMNS = (
     *("recording", "recording_id", "recording_filename", "recording_name", "rec", "uid", "uri"),
     *("file", "filename", "file_name", "file_id", "audio", "audio_file", "wav"),
 )
-_SPEAKER_COLUMNS = ("speaker_id", "speaker", "label", "participant", "tier", "lena_speaker", "spkr")
-_TYPE_COLUMNS = ("speaker_type", "voice_type")
-_TYPES = {"CHI": KEY_CHILD, **TYPES, **LENA_SPEAKERS}
 _ALIASES |= {"vcm": "vcm_type", "xds": "addressee"}
 _ALIASES |= dict.fromkeys(["transcript", "annotation", "val"], "transcription")
-# ChildProject's columns for the sounds in a LENA segment, each a list in Python's notation.
-_PART_COLUMNS = {"utterances": Sound.SPEECH, "cries": Sound.CRY, "vfxs": Sound.VEGETATIVE}
-_PART = re.compile(r"'start': (\d+\.?\d*), 'end': (\d+\.?\d*)")
-_DETAIL_COLUMNS = {"transcription", "vcm_type", "addressee", "words", "syllables", "sound"}
-_SOUNDS = {sound.value: sound for sound in Sound}
 
 
 def is_table(path: Path) -> bool:
@@ -121,7 +105,7 @@ def _by_recording(rows: list[Row], column: str) -> dict[str, list[Row]]:
     folders = defaultdict(set)
     for cell in by_cell:
         folders[recording_id(cell)].add(PureWindowsPath(cell).parent.parts)
-    by_id = defaultdict(list)
+    by_id = defaultdict[str, list[Row]](list)
     for cell, own in by_cell.items():
         name, folder = recording_id(cell), PureWindowsPath(cell).parent.parts
         if namesakes := folders[name] - {folder, ()} if folder else None:
@@ -134,10 +118,10 @@ def _by_recording(rows: list[Row], column: str) -> dict[str, list[Row]]:
 
 def _annotation(rows: list[Row], times: tuple[str, str]) -> Annotation:
     columns, faults = rows[0].cells.keys(), dict[str, InputError]()
-    if columns.isdisjoint(_TYPE_COLUMNS) and (tiers := _elan_tiers(rows, times, faults)):
+    if columns.isdisjoint(TYPE_COLUMNS) and (tiers := _elan_tiers(rows, times, faults)):
         annotation = from_tiers(tiers, {}, faults)
     else:
-        annotation = Annotation(_turns(rows, times, faults), faults=faults)
+        annotation = Annotation(read_turns(rows, times, faults), faults=faults)
     if "speaker_type" in columns:
         # In ChildProject's tables, a row with neither a speaker nor a type is nobody's.
         labels = {"CHI", *faults, *(turn.speaker for turn in annotation.turns)}
@@ -163,87 +147,14 @@ def _elan_tiers(
         cells = [(named[c], row, row[c]) for row in rows for c in sorted(columns) if row[c]]
     else:
         return {}
-    tiers = defaultdict(list)
+    tiers = defaultdict[str, list[Interval]](list)
     for tier, row, text in cells:
         intervals = tiers[tier]
         try:
-            intervals.append(Interval(*_span(row, times), text))
+            intervals.append(Interval(*read_span(row, times), text))
         except InputError as error:
             faults.setdefault(tier, error)
     return tiers
-
-
-def _turns(rows: list[Row], times: tuple[str, str], faults: dict[str, InputError]) -> list[Turn]:
-    columns = rows[0].cells.keys()
-    voice, turns = _voice_reader(rows[0]), []
-    has_details = not columns.isdisjoint({*_DETAIL_COLUMNS, *_PART_COLUMNS})
-    for row in rows:
-        name, kind = voice(row)
-        try:
-            turn = Turn(*_span(row, times), name, kind)
-            turns.append(_with_details(turn, row) if has_details else turn)
-        except InputError as error:
-            faults.setdefault(name, error)
-    return turns
-
-
-def _voice_reader(first: Row) -> Callable[[Row], tuple[str, VoiceType | None]]:
-    """Return a function that gives a row's speaker and type, and works each one out once."""
-    columns = [c for c in (*_SPEAKER_COLUMNS, *_TYPE_COLUMNS, "speaker_role") if c in first.cells]
-    voices: dict[tuple[str, ...], tuple[str, VoiceType | None]] = {}
-
-    def voice(row: Row) -> tuple[str, VoiceType | None]:
-        if (key := tuple(map(row.cells.__getitem__, columns))) not in voices:
-            voices[key] = _voice(row)
-        return voices[key]
-
-    return voice
-
-
-def _voice(row: Row) -> tuple[str, VoiceType | None]:
-    type_column = next(filter(row.has, _TYPE_COLUMNS), None)
-    typed, role = row[type_column] if type_column else "", row["speaker_role"].lower()
-    if is_nobody(typed) or is_electronic(typed):
-        return typed, None
-    if role in ELECTRONIC_ROLES | NOBODY_ROLES:
-        return ELECTRONIC_SPEAKER if role in ELECTRONIC_ROLES else "non-speech", None
-    kind = _TYPES.get(typed.upper())
-    if typed and kind is None:
-        raise row.error(f"{type_column} is {typed!r}; write CHI, OCH, FEM, MAL or NA")
-    name = next((row[column] for column in _SPEAKER_COLUMNS if row.has(column)), kind or UNLABELLED)
-    return plain_name(name), kind
-
-
-def _with_details(turn: Turn, row: Row) -> Turn:
-    text, vcm, addressee = (
-        plain_name(row[column]) if row.has(column) else ""
-        for column in ("transcription", "vcm_type", "addressee")
-    )
-    if row.has("speaker_role") and turn.speaker not in LENA_SPEAKERS and is_action(text):
-        return Turn(*turn[:2], ACTION)  # in a table that was made from CHAT
-    if sound := _SOUNDS.get(row["sound"]):
-        turn = turn._replace(sound=sound)
-    turn = annotated(turn, text, vcm, "B" if addressee in ("A,C", "A,T", "A,C,T") else addressee)
-    if row.has("words"):
-        turn = turn._replace(words=row.number("words"))
-    if row.has("syllables"):
-        turn = turn._replace(syllables=row.number("syllables"))
-    if turn.voice_type is KEY_CHILD and row["lena_speaker"] == "CHN" and "cries" in row.cells:
-        parts = [
-            (float(start), float(end), sound)
-            for column, sound in _PART_COLUMNS.items()
-            for start, end in _PART.findall(row[column])
-        ]
-        turn = with_parts(turn, parts)
-    return turn
-
-
-def _span(row: Row, times: tuple[str, str]) -> Span:
-    start, limit = map(row.milliseconds if times[0].endswith("_ms") else row.seconds, times)
-    try:
-        return checked_span(start, limit if times[1].startswith("end") else round(start + limit, 6))
-    except ValueError as error:
-        raise row.error(str(error)) from None
 
 
 def render(annotations: Annotations, path: Path) -> str:

@@ -106,7 +106,7 @@ def _disjoint(turns: Iterable[Turn]) -> list[Turn]:
     for turn in in_order(turns):
         span = milliseconds(turn.start) / 1000, milliseconds(turn.end) / 1000
         if span != turn[:2]:
-            turn = Turn(*span, *turn[2:])
+            turn = turn._replace(start=span[0], end=span[1])
         if joined and turn.start < joined[-1].end:
             joined[-1] = join([joined[-1], turn])
         elif turn.start < turn.end:
