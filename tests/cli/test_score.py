@@ -130,6 +130,11 @@ def test_times_past_the_audio_are_refused(scores, daylong, tmp_path, command):
     assert "lasts 10 s but has a turn at 22 s" in outcome.err
 
 
+def test_a_grid_that_ends_at_its_last_turn_is_not_the_recordings_length(scores, tmp_path):
+    write_annotations(tmp_path / "out.TextGrid", {"out": Annotation(REF[:1])})
+    assert scores("--hyp", "out.TextGrid")[0]["miss"] == 40
+
+
 def test_the_table_of_recordings_says_which_file_a_reference_means(scores, tmp_path):
     (tmp_path / "lab.csv").write_text("file,child\nana/day.wav,Ana\nben/day.wav,Ben")
     (tmp_path / "ref.csv").write_text("file,start,end,speaker\nben/day.wav,0,6,FA1")

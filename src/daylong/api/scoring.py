@@ -89,6 +89,9 @@ def compare(
     except ValueError as error:
         raise InputError(str(error)) from None
     hyps = read_annotations(hyp, hyp_format)
+    for own in hyps.values():
+        if own.stretches is None:  # A TextGrid may end at its last turn, before the audio does.
+            own.duration = None
     refs = None
     if hyp.is_file() and ref.is_file() and not any(own.named for own in hyps.values()):
         # Of two lone files, the reference names the recording of one without ids.
