@@ -22,17 +22,10 @@ class Verdict(NamedTuple):
 
 
 def judge(trials: Trials) -> Verdict:
-    lessons = trials.lessons
     steps = _STEPS if _shows_individuals(trials.material) else _STEPS[:1]
     before = trials.run([], [0.0])[0.0]
-    tried, used = [*lessons.taught], []
-    kept = [part for part in tried if lessons.head.linear[:, COLUMNS[part]].any()]
-    # Parts affect each other, so the rest are tried again without those that fail.
-    while True:
-        used, tallies = kept, trials.run(kept, steps)
-        kept = [part for part in used if helps(before, tallies[0.0], methodcaller("error", part))]
-        if kept == used:
-            break
+    tried, used = [*trials.lessons.taught], _choose_heads(trials, before, steps)
+    tallies = trials.run(used, steps)
     after, step = tallies[0.0], 0.0
     if len(steps) > 1:
         tried.append(Part.INDIVIDUALS)
@@ -52,6 +45,22 @@ def judge(trials: Trials) -> Verdict:
         step,
         round(_fit_rate(total(after)), 3) if is_better else rate,
     )
+
+
+def _choose_heads(trials: Trials, before: list[Tally], steps: Sequence[float]) -> list[Part]:
+    """Speech is judged first and alone, since finding it better lowers every other error too."""
+    head, used = trials.lessons.head, list[Part]()
+    trusted = [part for part in COLUMNS if head.linear[:, COLUMNS[part]].any()]
+    for is_speech in (True, False):
+        candidates = [part for part in trusted if (part is Part.SPEECH) == is_speech]
+        while candidates:
+            after = trials.run([*used, *candidates], steps)[0.0]
+            kept = [own for own in candidates if helps(before, after, methodcaller("error", own))]
+            if kept == candidates:
+                used, before = [*used, *kept], after
+                break
+            candidates = kept
+    return used
 
 
 def _shows_individuals(material: Material) -> bool:

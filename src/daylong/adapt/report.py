@@ -53,16 +53,21 @@ def describe(material: Material, lessons: Lessons, verdict: Verdict) -> Report:
 
 
 def _part(part: Part, verdict: Verdict) -> dict[str, Any]:
-    outcome = "did not help" if part in verdict.tried else "too little annotated"
     before, after = (
         own.error(part) if part in verdict.tried else math.nan
         for own in (verdict.before, verdict.after)
     )
+    if part in verdict.used:
+        outcome = "adapted"
+    elif part not in verdict.tried:
+        outcome = "too little annotated"
+    else:
+        outcome = "better through other parts" if after < before - 0.1 else "left as it was"
     return {
         "label": part.value,
         "error_before": _figure(before),
         "error_after": _figure(after),
-        "outcome": "adapted" if part in verdict.used else outcome,
+        "outcome": outcome,
     }
 
 
