@@ -4,7 +4,7 @@ With --recordings, a child's files of one day share a page, on the clock. A fold
 index.html, which flags the recordings that are worth a look. The pages work offline.
 
 A page plays the audio where it lies. A recording with excluded stretches, or in a format such as
-MP3, gets a listening copy beside the pages instead, of up to 70 MB an hour.
+MP3, gets a listening copy beside the pages instead, of about 60 MB an hour.
 """
 
 import argparse

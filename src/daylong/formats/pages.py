@@ -14,4 +14,5 @@ _ENVIRONMENT.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 def render(template: str, **values: object) -> str:
     """Fill a template. Values are escaped."""
-    return _ENVIRONMENT.get_template(template).render(values)
+    text = _ENVIRONMENT.get_template(template).render(values)
+    return text.encode(errors="replace").decode()  # A file's name need not be valid Unicode.

@@ -1,6 +1,9 @@
 """Pages that are made from an output folder."""
 
 import json
+import re
+import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -59,3 +62,27 @@ def test_audio_of_another_length_than_was_diarized_is_not_used(daylong, lab):
     assert "lasted 60 s when it was diarized" in daylong("page", "turns", "--out", "made").err
     assert "lasted 60 s when it was diarized" in daylong("name", "turns", "--out", "made").err
     assert made() == ["index", "morning", "noon"]
+
+
+def examples(root, name, language):
+    text = (root / "docs" / name).read_text("utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_examples_of_pages_run(daylong, root, lab):
+    (lab / "names").mkdir()
+    (lab / "names/ana.names.json").write_text(examples(root, "pages.md", "json")[0])
+    for line in "".join(examples(root, "pages.md", "bash")).splitlines():
+        if not line.startswith("daylong enrol"):  # which needs the networks, and real speech
+            assert daylong(*shlex.split(line)[1:]).status == 0, line
+    assert "MOT" in (lab / "pages/noon.html").read_text("utf-8")
+
+
+def test_the_examples_of_sampling_run(daylong, root, lab):
+    record = lab / "turns/daylong.json"
+    record.write_text(record.read_text().replace('"duration_s": 60', '"duration_s": 36000'))
+    shutil.rmtree("audio")
+    for line in examples(root, "annotating.md", "bash")[0].splitlines():
+        assert daylong(*shlex.split(line)[1:]).status == 0, line
+    exec(examples(root, "annotating.md", "python")[0], found := {})
+    assert len(found["clips"]) == 300

@@ -5,10 +5,12 @@ So the recording itself is linked only if nothing of it is excluded and its form
 Otherwise the page gets a listening copy, with silence in place of the excluded stretches.
 """
 
+import errno
 import glob
 import hashlib
 import logging
 import math
+import shutil
 import wave
 from collections.abc import Sequence
 from pathlib import Path
@@ -140,6 +142,9 @@ def _excluded_bytes(audio: Path, excluded: Sequence[Span]) -> list[tuple[int, in
 
 def _write_copy(reader: AudioReader, excluded: Sequence[Span], path: Path) -> None:
     """Write the recording as 16 kHz FLAC, without reading what is excluded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if shutil.disk_usage(path.parent).free < 2 * reader.num_samples:
+        raise OSError(errno.ENOSPC, "No space left; free some, or give --no-copies", str(path))
     guarded = [(start - _GUARD, end + _GUARD) for start, end in excluded]
     with (
         atomic(path, "wb") as stream,
