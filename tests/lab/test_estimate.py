@@ -214,13 +214,15 @@ def test_one_annotated_family_gives_no_interval(study):
     assert "There are no intervals" in Path("o/estimates.html").read_text("utf-8")
 
 
-def test_the_page_states_the_study_and_keeps_names_as_text(study):
-    edit("ref.rttm", "UC1", "<i>x")
-    measuring.estimate("turns", "ref.rttm", "siblings", **INPUTS, out="o")
+def test_the_page_states_the_study_and_names_nobody(study):
+    edit("ref.rttm", "UC1", "Maribel")
+    edit("lab.csv", ",M", ",x<i>")
+    measuring.estimate("turns", "ref.rttm", "sex", **INPUTS, out="o")
     page = " ".join(Path("o/estimates.html").read_text("utf-8").split())
     assert "We analysed 2 hours from 12 days of 6 children in 6 families." in page
     assert "24 random clips (24 minutes)" in page
-    assert ("&lt;i&gt;x" in page, "<i>" in page, "nan" in page) == (True, False, False)
+    assert "sex=x&lt;i&gt;" in page
+    assert not any(text in page for text in ("<i>", "nan", "Maribel"))
 
 
 def test_the_examples_in_the_docs_run(daylong, study, root):

@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     exclude: str | Path | None
     names: str | Path | None
     between: Window | None
+    offset: float | None  # of a `ref` that annotates a clip cut out of its recording
     format: str | None  # --from
     tiers: TierMap | str | Path | None
 
@@ -43,8 +44,8 @@ def measure(
 ) -> dict[str, "pd.DataFrame"]:
     """Count speech, sounds and words; return tables such as `by_recording`, by their names.
 
-    Options are `out`, `recordings`, `audio`, `uem`, `exclude`, `names`, `between`, `format` and
-    `tiers`. Nothing is written without `out`.
+    Options are `out`, `recordings`, `audio`, `uem`, `exclude`, `names`, `between`, `offset`,
+    `format` and `tiers`. Nothing is written without `out`.
     """
     return _frames(run_measure(turns, ref, **options))
 
@@ -125,7 +126,7 @@ def _read(
 def _clips(
     ref: str | Path, recordings: Sequence[Labelled], options: Options, silent_too: bool = False
 ) -> list[Clip]:
-    human = read_reference(Path(ref), recordings, _tiers(options))
+    human = read_reference(Path(ref), recordings, _tiers(options), options.get("offset"))
     path, known = options.get("uem"), {own.name: own for own in recordings}
     uem = read_coverage(Path(path), known, resolver(known)) if path else None
     if uem and silent_too:

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from daylong.api.measuring import run_measure
+from daylong.cli.annotation_options import add_offset_option
 from daylong.cli.lab_options import add_lab_options, lab_inputs
 from daylong.lab.measures import ALWAYS_SHOWN
 
@@ -47,8 +48,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--between", nargs=2, metavar=("FROM", "TO"), help="only these hours, such as 9:00 17:00"
     )
+    add_offset_option(parser, "--ref")
     add_lab_options(parser)
 
 
 def options(args: argparse.Namespace) -> dict[str, Any]:
-    return {"out": args.out, "between": args.between, **lab_inputs(args)}
+    return {"out": args.out, "between": args.between, "offset": args.offset, **lab_inputs(args)}

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 REPRESENTATIVE = ("random", "periodic", "whole")
 UNSTATED = "unstated"
 
+# More automatic speech than both of these is no false alarm in silent clips.
 _BUSY_SECONDS, _BUSY_SHARE = 10, 0.03
 _APART = 10  # seconds between clips that are laid end to end, which no exchange can bridge
 
@@ -51,11 +52,15 @@ def annotated_clips(
     if drafts := {name: len(own.drafts) for name, own in human.items() if own.drafts}:
         message = "%d clips are untouched drafts, and so not annotated: %s"
         log.warning(message, sum(drafts.values()), some(sorted(drafts)))
-    clips = [
-        clip
-        for name in sorted(human.keys() & known.keys())
-        for clip in _clips(human[name], known[name], None if uem is None else uem.get(name, []))
-    ]
+    clips, outside = list[Clip](), list[str]()
+    for name in sorted(human.keys() & known.keys()):
+        kinds = _kinds(human[name], known[name], None if uem is None else uem.get(name, []))
+        found = list(_clips(human[name], known[name], kinds))
+        clips += found
+        outside += [name] * (len(kinds) - len(found))
+    if outside:
+        message = "%d clips lie in time that was not analysed, and so are left out: %s"
+        log.warning(message, len(outside), some(sorted(set(outside))))
     if not clips and drafts:
         raise InputError("every clip is an untouched draft; annotate some, and type done in them")
     if not clips:
@@ -84,14 +89,11 @@ def with_silent_recordings(
     return human | {name: Annotation() for name in silent}
 
 
-def _clips(annotation: Annotation, own: Labelled, uem: list[Span] | None) -> Iterator[Clip]:
+def _clips(annotation: Annotation, own: Labelled, kinds: Mapping[Span, str]) -> Iterator[Clip]:
     # With no known length, the automatic turns just stop where the speech does.
     covered = own.covered if own.measured else [*own.covered, (own.duration, math.inf)]
     covered = subtract(covered, [*annotation.excluded, *own.excluded])
-    kinds = _kinds(annotation, own, uem)
     parts = {span: inside for span in kinds if (inside := intersect([span], covered))}
-    if outside := len(kinds) - len(parts):
-        log.warning("%s: %d clips were not analysed, so they are left out", own.name, outside)
     sides = [_counted(side, parts) for side in (annotation, own)] if parts else []
     weights = annotation.weights
     usual = statistics.fmean(weights.values()) if weights else None

@@ -1,11 +1,14 @@
 """Whom the model takes for whom in the annotated clips: voice types, and people."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from daylong.formats.annotations.speakers import is_speaker_tier
 from daylong.lab.agreement import BOUNDS, FIGURES, by_kind, compare
 from daylong.lab.clips import Clip
 from daylong.lab.results import Table, rounded
@@ -16,10 +19,19 @@ NOBODY = "nobody"
 _TYPES = (*VoiceType, None)
 
 
+class Person(NamedTuple):
+    name: str  # in the annotations
+    code: str  # under which families are pooled
+    label: str  # in the automatic turns; empty if none fits
+
+
 def mix_up_tables(clips: Sequence[Clip]) -> dict[str, Table]:
     """Return the confusion between voice types, and each person's agreement in speech time."""
     names = [*(str(kind or UNTYPED) for kind in _TYPES), NOBODY]
-    labels = _matched_labels(clips)
+    by_recording = defaultdict(list)
+    for clip in clips:
+        by_recording[clip.recording.name].append(clip)
+    matched = {name: _match_people(own) for name, own in by_recording.items()}
     confusion: list[tuple[object, ...]] = []
     people: list[tuple[object, ...]] = []
     for kind, own in by_kind(clips).items():
@@ -27,7 +39,7 @@ def mix_up_tables(clips: Sequence[Clip]) -> dict[str, Table]:
             (kind, names[human], names[automatic], rounded(seconds))
             for (human, automatic), seconds in np.ndenumerate(sum(map(_confusion, own)))
         ]
-        people += [(kind, *row) for row in _people(own, labels)]
+        people += [(kind, *row) for row in _by_person(own, matched)]
     return {
         "confusion": Table(("sampling", "human", "automatic", "seconds"), confusion),
         "agreement_by_person": Table(("sampling", "speaker", *FIGURES, *BOUNDS), people),
@@ -51,49 +63,52 @@ def _confusion(clip: Clip) -> np.ndarray:
     return table
 
 
-def _matched_labels(clips: Sequence[Clip]) -> dict[str, dict[str, str | None]]:
-    """Return each recording's annotated people, with the automatic label that fits each best.
+def _match_people(clips: Sequence[Clip]) -> list[Person]:
+    """Return one recording's annotated people, each with the automatic label that fits best.
 
     An annotator's FA1 need not be the model's, but a name such as MOT or KCHI must be the same.
     """
-    by_recording = defaultdict(list)
-    for clip in clips:
-        by_recording[clip.recording.name].append(clip)
-    labels = {}
-    for name, own in by_recording.items():
-        sides = (
-            [turn for clip in own for turn in clip.human.turns],
-            [turn for clip in own for turn in clip.automatic.turns],
-        )
-        people, voices = (sorted({_label(turn) for turn in turns}) for turns in sides)
-        numbers = [
-            [names.index(_label(turn)) for turn in turns]
-            for names, turns in zip((people, voices), sides, strict=True)
-        ]
-        seconds, human, automatic = _activity(sides, numbers, max(len(people), len(voices)))
-        shared = ((human.T * seconds) @ automatic)[: len(people), : len(voices)]
-        for row, person in enumerate(people):
-            if person in voices and (person == "KCHI" or are_named([(person, None)])):
-                shared[row, voices.index(person)] += 2 * seconds.sum()
-        pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
-        found = {people[row]: voices[column] for row, column in pairs if shared[row, column] > 0}
-        labels[name] = {person: found.get(person) for person in people}
-    return labels
+    sides = (
+        [turn for clip in clips for turn in clip.human.turns],
+        [turn for clip in clips for turn in clip.automatic.turns],
+    )
+    people, voices = (sorted(own, key=own.__getitem__, reverse=True) for own in map(_speech, sides))
+    numbers = [
+        [names.index(_label(turn)) for turn in turns]
+        for names, turns in zip((people, voices), sides, strict=True)
+    ]
+    seconds, human, automatic = _activity(sides, numbers, max(len(people), len(voices)))
+    shared = ((human.T * seconds) @ automatic)[: len(people), : len(voices)]
+    for row, person in enumerate(people):
+        if person in voices and (person == "KCHI" or are_named([(person, None)])):
+            shared[row, voices.index(person)] += 2 * seconds.sum()
+    pairs = zip(*linear_sum_assignment(shared, maximize=True), strict=True)
+    found = {people[row]: voices[column] for row, column in pairs if shared[row, column] > 0}
+    return [
+        Person(person, _code(person) or f"person {rank}", found.get(person, ""))
+        for rank, person in enumerate(people, 1)
+    ]
 
 
-def _people(
-    clips: Sequence[Clip], labels: dict[str, dict[str, str | None]]
+def _code(name: str) -> str | None:
+    """Return `FA1` for `home3_FA1`. Other names mean nothing across families, and may be real."""
+    code = re.split("[_-]", name)[-1].upper()
+    return code if is_speaker_tier(code) else None
+
+
+def _by_person(
+    clips: Sequence[Clip], people: Mapping[str, list[Person]]
 ) -> Iterator[tuple[object, ...]]:
-    """Yield a row for each annotated name, over the clips of the recordings that have it."""
+    """Yield a row for each code, over the clips of the recordings that have it."""
     rows = defaultdict(list)
     for clip in clips:
         human, automatic = (_speech(side.turns) for side in (clip.human, clip.automatic))
         family = clip.recording.family or clip.recording.name
-        for person, label in labels[clip.recording.name].items():
-            rows[person].append((human[person], automatic[label], family))
-    for person in sorted(rows, key=lambda person: -sum(row[0] for row in rows[person])):
-        figures, bounds = compare(*map(np.array, zip(*rows[person], strict=True)))
-        yield person, *figures, *bounds
+        for name, code, label in people[clip.recording.name]:
+            rows[code].append((human[name], automatic[label], family))
+    for code in sorted(rows, key=lambda code: -sum(row[0] for row in rows[code])):
+        figures, bounds = compare(*map(np.array, zip(*rows[code], strict=True)))
+        yield code, *figures, *bounds
 
 
 def _activity(
@@ -110,8 +125,8 @@ def _activity(
     return np.diff(edges), active[0], active[1]
 
 
-def _speech(turns: Sequence[Turn]) -> dict[str | None, float]:
-    seconds: dict[str | None, float] = defaultdict(float)
+def _speech(turns: Sequence[Turn]) -> dict[str, float]:
+    seconds: dict[str, float] = defaultdict(float)
     for turn in turns:
         seconds[_label(turn)] += turn.duration
     return seconds

@@ -38,6 +38,9 @@ _WORDS = {
     "to_adult_s": "Speech to adults (s)",
     "to_other_s": "Speech to others (s)",
 }
+# The settings that decide each system's turns.
+_NEURAL_TABLES = ("speech", "embedding", "speakers", "words")
+_IVECTOR_TABLES = ("speech", "vad", "mfcc", "frames", "windows", "pair_scores", "ahc")
 _MOST_PEOPLE = 12  # in each kind of clip; the CSV has them all
 
 
@@ -89,6 +92,8 @@ def _study(survey: Survey, clips: Sequence[Clip], window: Window | None) -> Row:
         "kinds": " and ".join(f"{count:,} {kind}" for kind, count in kinds.most_common()),
         "minutes": survey.clip_seconds.sum() / 60,
         "annotated_families": len(np.unique(days.family[survey.clips.day])),
+        "extrapolates": len(np.unique(survey.clips.day)) < len(days.hours)
+        and not survey.is_adapted,
         "learnt": int(survey.clips.learnt.sum()),
         "predictors": list(survey.predictors),
     }
@@ -134,9 +139,8 @@ def _systems(survey: Survey) -> list[Row]:
 
 def _described(system: Mapping[str, Any]) -> Row:
     model = system.get("model", {})
-    tables = {
-        name: own for name, own in system.get("settings", {}).items() if isinstance(own, dict)
-    }
+    used = _NEURAL_TABLES if system.get("speaker_network") else _IVECTOR_TABLES
+    tables = {name: own for name, own in system.get("settings", {}).items() if name in used}
     return {
         "version": system["daylong"],
         "model": str(model.get("checksum", "unknown"))[:12],
