@@ -161,7 +161,7 @@ neural_system() {
 
   if begin 9 "cluster"; then
     for set in $test_sets; do
-      parallel_step cluster_speakers.py "$dir/$set/vectors" "$dir/$set/labels"
+      parallel_step cluster_speakers.py --model "$model" "$dir/$set/vectors" "$dir/$set/labels"
     done
   fi
 

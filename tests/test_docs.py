@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 
 from daylong.config import load_config
 from daylong.formats.annotations import Annotation, read_rttm, write_annotations, write_rttm
@@ -98,7 +100,7 @@ def test_the_examples_of_converting_and_scoring_run(
         write_annotations(Path(path), day)
     shutil.copy(next(shared_data.glob("formats/lena/*.its")), "day.its")
     Path("recordings").mkdir()
-    Path("recordings/day.wav").touch()
+    soundfile.write("recordings/day.wav", np.zeros(48000), 8000)
     shown = [line for line in commands(ROOT / "docs" / name) if line.startswith("daylong ")]
     assert shown
     for command in shown:
