@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Stage 9 of a neural regime: find each recording's speakers by Bayesian clustering.
+"""Stage 9 of a neural regime: sort each recording's pieces into fine clusters.
 
-Writes the data directory again, with labels. Settings: [speakers].
+Writes the data directory again, with labels. Settings: [speakers], [embedding].
 """
 
 from pathlib import Path
@@ -16,9 +16,10 @@ def main() -> None:
     parser = step_parser(__doc__)
     parser.add_argument("vectors", type=Path, help="data directory, from stage 6")
     parser.add_argument("out", type=Path, help="data directory to write")
+    parser.add_argument("--model", type=Path, help="model directory, whose settings apply")
     args = parser.parse_args()
-    settings = load_config(args.config).speakers
-    cluster_speakers(args.vectors, args.out, settings, make_jobs(args.cmd, args.nj))
+    config, jobs = load_config(args.config, args.model), make_jobs(args.cmd, args.nj)
+    cluster_speakers(args.vectors, args.out, config.speakers, jobs, config.embedding)
 
 
 if __name__ == "__main__":

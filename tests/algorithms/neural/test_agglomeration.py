@@ -9,13 +9,13 @@ from scipy.stats import norm
 from daylong.algorithms.neural import agglomeration
 from daylong.algorithms.neural.agglomeration import (
     Clusters,
-    SpeakerSettings,
+    Spreads,
     agglomerate,
     same_speaker,
 )
 from daylong.algorithms.neural.evidence import Links
 
-SETTINGS = SpeakerSettings()
+SPREADS = Spreads(noise=0.42, drift=0.14, separation=0.6, dimensions=10)
 
 
 def points(seed, count):
@@ -28,10 +28,10 @@ def literal_agglomerate(clusters, links):
     labels = np.arange(len(links))
     while labels.max():
         merged, members = clusters.merged(labels), np.eye(labels.max() + 1)[labels]
-        scores = same_speaker(merged, merged, SETTINGS)
+        scores = same_speaker(merged, merged, SPREADS)
         scores += agglomeration._limited(members.T @ links @ members)
         i, j = max(combinations(range(len(scores)), 2), key=scores.__getitem__)
-        if scores[i, j] < SETTINGS.threshold:
+        if scores[i, j] < 0:
             break
         labels = np.unique(np.where(labels == j, i, labels), return_inverse=True)[1]
     return labels
@@ -40,19 +40,19 @@ def literal_agglomerate(clusters, links):
 @given(st.integers(0, 1000), st.integers(1, 20))
 def test_running_updates_match_recomputing_everything(seed, count):
     links = Links(np.random.default_rng(seed).normal(size=(3, count))).among(np.arange(count))
-    found = agglomerate(points(seed, count), SETTINGS, links)
+    found = agglomerate(points(seed, count), SPREADS, links)
     np.testing.assert_array_equal(found, literal_agglomerate(points(seed, count), links))
 
 
 def test_the_score_is_a_ratio_of_two_gaussians():
-    dim = int(agglomeration._DIMENSIONS)
+    dim = int(SPREADS.dimensions)
     pair = Clusters.singletons(np.random.default_rng(0).normal(size=(2, dim)) / 5, np.full(2, 0.5))
-    same = 4 * SETTINGS.noise + SETTINGS.drift
+    same = 4 * SPREADS.noise + SPREADS.drift
     logs = [
         norm.logpdf(pair.means[0], pair.means[1], np.sqrt(spread / dim)).sum()
-        for spread in (same, same + SETTINGS.separation)
+        for spread in (same, same + SPREADS.separation)
     ]
-    assert same_speaker(pair, pair, SETTINGS)[0, 1] == pytest.approx(logs[0] - logs[1])
+    assert same_speaker(pair, pair, SPREADS)[0, 1] == pytest.approx(logs[0] - logs[1])
 
 
 @given(st.integers(0, 1000))

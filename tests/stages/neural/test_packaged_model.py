@@ -54,7 +54,7 @@ def test_adults_in_a_real_meeting_are_told_apart_and_not_taken_for_children(shar
     assert {turn.voice_type for turn in turns} <= {VoiceType.WOMAN, VoiceType.MAN}
 
 
-def test_campplus_in_place_of_our_network_tells_adults_apart(shared_data, tmp_path):
+def test_campplus_beside_our_network_tells_adults_apart(shared_data, tmp_path):
     if not (network := os.environ.get("DAYLONG_CAMPPLUS")):
         pytest.skip("needs DAYLONG_CAMPPLUS, from python -m benchmarks.peers.campplus")
     (tmp_path / "swap.toml").write_text(f"embedding.source = '{network}'")
@@ -62,7 +62,6 @@ def test_campplus_in_place_of_our_network_tells_adults_apart(shared_data, tmp_pa
     turns = diarize(audio, config=tmp_path / "swap.toml")
     truth = read_rttm(shared_data / "conversations/ref.rttm")["ES2004a_948s"]
     assert der({"": truth}, {"": turns}) < 32
-    assert turns != diarize(audio)
 
 
 def test_given_speech_counts_only_as_its_union(home, tmp_path):
@@ -115,8 +114,7 @@ def test_enrolled_people_are_named_in_other_clips(daylong, home, shared_data, tm
     ("content", "cause"),
     [
         ("SPEAKER", "not a file of voices"),
-        ('{"format_version": 2}', "later daylong"),
-        ('{"format_version": 1, "network": "0"}', "another model"),
+        ('{"format_version": 3}', "later daylong"),
     ],
 )
 def test_a_wrong_file_of_voices_is_refused_at_once(daylong, tmp_path, content, cause):

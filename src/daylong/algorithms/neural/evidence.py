@@ -1,23 +1,17 @@
 """All that one recording's pieces of speech tell about who speaks them."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from daylong.algorithms.neural import pieces
-from daylong.algorithms.neural.agglomeration import Clusters, SpeakerSettings
+from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 
-_HALF_WEIGHT_SECONDS = 0.8  # A piece this long has half the weight of a very long one.
-_STEEPNESS = 1.5
-_OVERLAP_DISCOUNT = 0.7
+_STEEPNESS = 1.5  # of a piece's weight as it grows longer
 _LEAST_SPEECH = 0.3
-# A poor piece's vector also points less far toward its speaker, so it is stretched a little.
-_TYPICAL_WEIGHT, _LEAST_WEIGHT, _STRETCH = 0.65, 0.03, 0.15
 _REACH = 12  # pieces ahead that may share a segmentation window
-# Log odds of a shared speaker, for pieces that have
-_SAME_LOCAL, _OTHER_LOCAL = 0.7, 1.5  # the same local speaker, or (against) different ones,
-_TOUCHING, _NEAR = 1.5, 0.5  # no sign of a change between them, or only a short pause.
-_NEUTRAL_CHANGE = 0.5
+_TOUCHING = 1e-3  # seconds
 
 
 class Pieces(NamedTuple):
@@ -26,6 +20,34 @@ class Pieces(NamedTuple):
     spans: np.ndarray  # (n, 2) seconds
     cues: np.ndarray  # (n, N_CUES)
     vectors: np.ndarray  # (n, dim)
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def select(self, rows: np.ndarray) -> Self:
+        return type(self)(*(column[rows] for column in self))
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """Seconds between each piece and the next, (n - 1,)."""
+        return np.abs(self.spans[1:, 0] - self.spans[:-1, 1])
+
+    @property
+    def touches(self) -> np.ndarray:
+        return self.gaps < _TOUCHING
+
+    @property
+    def breaths(self) -> np.ndarray:
+        """For each piece, the number of its run of pieces with no pause or change of speaker."""
+        goes_on = self.touches & (self.cues[1:, pieces.CHANGE] < 0.5)
+        return np.cumsum(np.r_[0, ~goes_on])
+
+    @property
+    def continued(self) -> np.ndarray:
+        """The pieces whose speaker seems to go on, alone and without a pause, into the next."""
+        alone = np.maximum(self.overlap[:-1], self.overlap[1:]) < 0.5
+        return np.flatnonzero(alone & (np.diff(self.breaths) == 0))
 
     @property
     def seconds(self) -> np.ndarray:
@@ -55,22 +77,22 @@ def unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
 
 
-def as_points(heard: Pieces, settings: SpeakerSettings) -> Clusters:
-    """Return each piece as a weighted point: its vector and its voice type."""
-    weights = _quality(heard)
-    stretch = (_TYPICAL_WEIGHT / weights.clip(_LEAST_WEIGHT, 1)) ** _STRETCH
-    voices = unit_length(heard.vectors) * stretch[:, None]
-    types = settings.type_weight * heard.type_shares
-    return Clusters.singletons(np.column_stack([voices, types]), weights)
-
-
-def _quality(heard: Pieces) -> np.ndarray:
+def quality(speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
     """Weigh pieces by length, clarity, and the vector's norm, which is small in a poor one."""
-    weights = 1 / (1 + (_HALF_WEIGHT_SECONDS / heard.seconds) ** _STEEPNESS)
-    weights *= 1 - _OVERLAP_DISCOUNT * heard.overlap
-    norms = np.linalg.norm(heard.vectors, axis=1) + 1e-12
+    weights = 1 / (1 + (settings.half_weight / speech.seconds) ** _STEEPNESS)
+    weights *= 1 - settings.overlap_discount * speech.overlap
+    norms = np.linalg.norm(speech.vectors, axis=1) + 1e-12
     norms /= np.average(norms, weights=weights)
-    return weights * norms.clip(0.5, 1.5) * heard.cues[:, pieces.SPEECH].clip(_LEAST_SPEECH)
+    return weights * norms.clip(0.5, 1.5) * speech.cues[:, pieces.SPEECH].clip(_LEAST_SPEECH)
+
+
+def pick_samples(labels: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
+    """Return rows, in order: for each label from 0, the weightiest of each of `most` stretches."""
+    rows = []
+    for label in np.unique(labels[labels >= 0]):
+        own = np.flatnonzero(labels == label)
+        rows += [part[weights[part].argmax()] for part in np.array_split(own, min(most, len(own)))]
+    return np.sort(np.array(rows, int))
 
 
 class Links:
@@ -94,18 +116,20 @@ class Links:
         return product
 
 
-def find_links(heard: Pieces, settings: SpeakerSettings) -> Links:
-    local, window = heard.cues[:, pieces.LOCAL_SPEAKERS], heard.cues[:, pieces.WINDOW]
+def find_links(speech: Pieces, settings: SpeakerSettings) -> Links:
+    local, window = speech.cues[:, pieces.LOCAL_SPEAKERS], speech.cues[:, pieces.WINDOW]
     present = np.minimum(local.sum(1), 1)
-    voices = 1 + (heard.overlap > 0.5)
+    voices = 1 + (speech.overlap > 0.5)
     local = np.minimum(local * (voices / (local.sum(1) + 1e-9))[:, None], 1)
     band = np.zeros((_REACH, len(local)))
     for offset, diagonal in enumerate(band[: len(local) - 1], 1):
         early, late = slice(-offset), slice(offset, None)
         agreement = 2 * np.minimum(np.vecdot(local[early], local[late]), 1) - 1
         trust = present[early] * present[late] * (window[early] == window[late])
-        diagonal[early] = trust * agreement * np.where(agreement > 0, _SAME_LOCAL, _OTHER_LOCAL)
-    gaps = heard.spans[1:, 0] - heard.spans[:-1, 1]
-    steadiness = np.maximum(1 - heard.cues[1:, pieces.CHANGE] / _NEUTRAL_CHANGE, -1)
-    band[0, :-1] += np.where(gaps < 1e-3, _TOUCHING * steadiness, _NEAR * np.exp(-gaps))
+        odds = np.where(agreement > 0, settings.same_local, settings.other_local)
+        diagonal[early] = trust * agreement * odds
+    steadiness = np.maximum(1 - 2 * speech.cues[1:, pieces.CHANGE], -1)
+    band[0, :-1] += np.where(
+        speech.touches, settings.touching * steadiness, settings.near * np.exp(-speech.gaps)
+    )
     return Links(settings.link_weight * band)

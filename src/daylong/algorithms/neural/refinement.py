@@ -8,41 +8,42 @@ from daylong.algorithms.neural import pieces
 from daylong.algorithms.neural.activity import VOICE_TYPES
 from daylong.algorithms.neural.evidence import Links, Pieces
 from daylong.algorithms.neural.people import People, unused_name
+from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 from daylong.algorithms.neural.speakers import Listener
 from daylong.algorithms.neural.voice_types import softmax
 from daylong.turns import Turn, VoiceType, aclew_name
 
-_NEWCOMER_SECONDS = 1.0  # that show a relative to be in a recording where clustering found none
-_ADJACENT_ODDS = 5.0  # Those who overlap are mostly those who speak just before and after.
-_TYPE_ODDS = 1.0
-
 
 def score_people(
-    listener: Listener, people: People, labels: np.ndarray, exact: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each piece's row among the people, and its log odds for all of them.
+    listener: Listener, clusters: np.ndarray, rows: np.ndarray, size: int
+) -> np.ndarray:
+    """Return each piece's log odds, (n, size), for the people whom `rows` give the pieces to.
 
-    `labels` are the rows that clustering gave. They stand if the speakers' number is `exact`.
+    A person is as likely as the likeliest of their clusters, and impossible if absent.
     """
-    size = len(people.names)
-    scores = listener.scores(people.clusters, labels)
-    present = np.bincount(labels, minlength=size) > 0
-    if exact or not listener.settings.passes:
-        return labels, np.where(present, scores, -np.inf)
-    for _ in range(listener.settings.passes - 1):
-        scores = listener.scores(people.clusters, scores.argmax(1))
-    seconds = np.bincount(scores.argmax(1), listener.heard.solo_seconds, size)
-    scores = np.where(present | (seconds >= listener.enough(_NEWCOMER_SECONDS)), scores, -np.inf)
-    return scores.argmax(1), scores
+    cells, labels = np.unique(clusters * size + rows, return_inverse=True)
+    own = listener.scores(listener.points.merged(labels), labels)
+    scores = np.full((len(rows), size), -np.inf)
+    for row in np.unique(rows):
+        scores[:, row] = own[:, cells % size == row].max(1)
+    return scores
 
 
-def make_turns(heard: Pieces, people: People, labels: np.ndarray, scores: np.ndarray) -> list[Turn]:
-    """Give each piece its speaker, and each overlapped piece a second one."""
+def make_turns(
+    speech: Pieces,
+    people: People,
+    labels: np.ndarray,
+    scores: np.ndarray,
+    settings: SpeakerSettings,
+) -> list[Turn]:
+    """Return a part for each piece's speaker, and one for each overlapped piece's second."""
     same_name = np.equal.outer(people.names, people.names)
-    beliefs = softmax(scores) @ same_name * heard.cues[:, [pieces.SPEECH]]
-    rivals = np.where(same_name[labels], -np.inf, scores + _company(heard, people, labels))
-    two = np.flatnonzero((heard.overlap > 0.5) & np.isfinite(rivals.max(1)))
-    doubt = heard.cues[two, pieces.SPEECH] * heard.overlap[two] * softmax(rivals[two]).max(1)
+    beliefs = softmax(scores) @ same_name * speech.cues[:, [pieces.SPEECH]]
+    rivals = np.where(
+        same_name[labels], -np.inf, scores + _company(speech, people, labels, settings)
+    )
+    two = np.flatnonzero((speech.overlap > 0.5) & np.isfinite(rivals.max(1)))
+    doubt = speech.cues[two, pieces.SPEECH] * speech.overlap[two] * softmax(rivals[two]).max(1)
     every = np.arange(len(labels))
     rated = zip(
         np.r_[every, two],
@@ -50,24 +51,26 @@ def make_turns(heard: Pieces, people: People, labels: np.ndarray, scores: np.nda
         np.r_[beliefs[every, labels], doubt],
         strict=True,
     )
-    starts, ends = heard.spans.T.tolist()
+    starts, ends = speech.spans.T.tolist()
     names, types = people.names, people.types
     return [Turn(starts[i], ends[i], names[k], types[k], float(p)) for i, k, p in rated]
 
 
-def _company(heard: Pieces, people: People, labels: np.ndarray) -> np.ndarray:
+def _company(
+    speech: Pieces, people: People, labels: np.ndarray, settings: SpeakerSettings
+) -> np.ndarray:
     """Return log odds that each person joins in, from neighbouring pieces and the types heard."""
     band = np.zeros((2, len(labels)))
     for offset, diagonal in enumerate(band[: len(labels) - 1], 1):
-        gaps = heard.spans[offset:, 0] - heard.spans[:-offset, 1]
+        gaps = speech.spans[offset:, 0] - speech.spans[:-offset, 1]
         diagonal[:-offset] = np.exp(-2 * gaps) / offset
-    solo = np.eye(len(people.names))[labels] * (1 - heard.overlap[:, None])
-    types = heard.cues[:, [VOICE_TYPES.index(kind) for kind in people.types]]
-    return _ADJACENT_ODDS * np.minimum(Links(band) @ solo, 1) + _TYPE_ODDS * np.log(types + 0.03)
+    solo = np.eye(len(people.names))[labels] * (1 - speech.overlap[:, None])
+    types = speech.cues[:, [VOICE_TYPES.index(kind) for kind in people.types]]
+    return settings.adjacent_odds * np.minimum(Links(band) @ solo, 1) + np.log(types + 0.03)
 
 
 def within_types(
-    heard: Pieces, people: People, scores: np.ndarray, given: Sequence[Turn]
+    speech: Pieces, people: People, scores: np.ndarray, given: Sequence[Turn]
 ) -> list[Turn]:
     """Keep another system's turns and types, and give each part its type's likeliest person."""
     turns, beliefs, present = [], softmax(scores), np.isfinite(scores[0])
@@ -80,22 +83,22 @@ def within_types(
         names = [people.names[row] for row in rows] or [spare]
         confidences = beliefs[:, rows].max(1, initial=0)
         for turn in (turn for turn in given if turn.voice_type is kind):
-            for i in _touched(heard, turn):
-                start, end = max(turn.start, heard.spans[i, 0]), min(turn.end, heard.spans[i, 1])
+            for i in _touched(speech, turn):
+                start, end = max(turn.start, speech.spans[i, 0]), min(turn.end, speech.spans[i, 1])
                 turns.append(Turn(start, end, names[best[i]], kind, float(confidences[i])))
     return turns
 
 
-def type_coverage(heard: Pieces, turns: Sequence[Turn]) -> np.ndarray:
+def type_coverage(speech: Pieces, turns: Sequence[Turn]) -> np.ndarray:
     """Return the share, (n, 4), of each piece that turns of each type cover."""
-    seconds = np.zeros((len(heard.spans), len(VOICE_TYPES)))
+    seconds = np.zeros((len(speech.spans), len(VOICE_TYPES)))
     for turn in turns:
-        for i in _touched(heard, turn) if turn.voice_type else ():
-            shared = min(turn.end, heard.spans[i, 1]) - max(turn.start, heard.spans[i, 0])
+        for i in _touched(speech, turn) if turn.voice_type else ():
+            shared = min(turn.end, speech.spans[i, 1]) - max(turn.start, speech.spans[i, 0])
             seconds[i, VOICE_TYPES.index(turn.voice_type)] += shared
-    return seconds / heard.seconds[:, None]
+    return seconds / speech.seconds[:, None]
 
 
-def _touched(heard: Pieces, turn: Turn) -> range:
-    first = np.searchsorted(heard.spans[:, 1], turn.start + 5e-4)
-    return range(first, np.searchsorted(heard.spans[:, 0], turn.end - 5e-4))
+def _touched(speech: Pieces, turn: Turn) -> range:
+    first = np.searchsorted(speech.spans[:, 1], turn.start + 5e-4)
+    return range(first, np.searchsorted(speech.spans[:, 0], turn.end - 5e-4))

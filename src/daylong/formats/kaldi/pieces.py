@@ -1,12 +1,15 @@
 """The directories of a neural regime: pieces of speech, with their cues and vectors."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from daylong.algorithms.neural.context import Home
 from daylong.algorithms.neural.evidence import Pieces
 from daylong.algorithms.neural.pieces import N_CUES, SYLLABLES
+from daylong.algorithms.neural.speakers import Clustered
 from daylong.errors import InputError
 from daylong.filenames import CLIPS_CSV
 from daylong.formats.kaldi.archive import load_arrays
@@ -15,11 +18,11 @@ from daylong.formats.kaldi.electronic import read_electronic, write_electronic
 from daylong.formats.kaldi.scores import load_vectors
 from daylong.formats.models.directory import append_array
 from daylong.formats.models.directory import load_arrays as load_model_arrays
-from daylong.formats.tables import read_table
+from daylong.formats.tables import Row, read_table
 
 CUES, VECTORS = "cues.scp", "vectors.scp"
 NETWORK = "network.sha256"  # of the network that made the vectors
-LABELLED = "labelled.json"  # for each recording with speech: its file, first row and size
+LABELLED = "labelled.json"  # for each recording with speech: its file, offset and number of pieces
 TYPE_CORRECTION = "voice_types.npz"
 
 _UNKNOWN_CUES = np.where(np.arange(N_CUES) == SYLLABLES, np.nan, 0)
@@ -48,17 +51,22 @@ def load_pieces(data: DataDir, segments: Sequence[Segment]) -> Pieces:
     return Pieces(spans, np.hstack([cues, missing]), load_vectors(data, segments))
 
 
-def save_labelled(path: Path, recordings: Iterable[tuple[Pieces, np.ndarray]]) -> None:
-    """Store recordings' labels and pieces end to end, so that each can be read without the rest."""
-    tables = [np.column_stack([labels, *heard]) for heard, labels in recordings]
+def save_clustered(path: Path, recordings: Iterable[Clustered]) -> list[int]:
+    """Store recordings end to end; return the offset from which each can be read alone."""
+    offsets = []
     with path.open("wb") as stream:
-        append_array(stream, np.concatenate(tables or [np.empty(0)]))
+        for speech, *rest in recordings:
+            offsets.append(stream.tell())
+            for array in (*speech, *rest):
+                append_array(stream, array)
+    return offsets
 
 
-def load_labelled(path: Path, first: int, size: int) -> tuple[Pieces, np.ndarray]:
-    table = np.array(np.load(path, mmap_mode="r")[first : first + size])
-    labels, *columns = np.hsplit(table, [1, 3, 3 + N_CUES])
-    return Pieces(*columns), labels.ravel().astype(int)
+def load_clustered(path: Path, offset: int) -> Clustered:
+    with path.open("rb") as stream:
+        stream.seek(offset)
+        speech = Pieces(*(np.load(stream) for _ in Pieces._fields))
+        return Clustered(speech, *(np.load(stream) for _ in Clustered._fields[1:]))
 
 
 def load_type_correction(model: Path) -> np.ndarray | None:
@@ -68,5 +76,23 @@ def load_type_correction(model: Path) -> np.ndarray | None:
 
 def read_families(data: Path) -> dict[str, str]:
     """Return the family of each recording whose data directory names one."""
-    rows = read_table(data / CLIPS_CSV, ["recording"]) if (data / CLIPS_CSV).exists() else []
-    return {row["recording"]: row["family"] for row in rows if row.has("family")}
+    return {row["recording"]: row["family"] for row in _clips(data) if row.has("family")}
+
+
+def read_homes(data: Path) -> dict[str, Home]:
+    """Return what a data directory says of each recording's child and household."""
+    homes = {}
+    for row in _clips(data):
+        age, mother, father, siblings = (_number(row, column) for column in Home._fields)
+        parents = (None if value is None else value > 0 for value in (mother, father))
+        homes[row["recording"]] = Home(age, *parents, None if siblings is None else int(siblings))
+    return homes
+
+
+def _number(row: Row, column: str) -> float | None:
+    """A recipe's clips.csv is the lab's own, in which `mother` may as well hold a name."""
+    return float(row[column]) if re.fullmatch(r"\d{1,3}(\.\d+)?", row[column]) else None
+
+
+def _clips(data: Path) -> list[Row]:
+    return read_table(data / CLIPS_CSV, ["recording"]) if (data / CLIPS_CSV).exists() else []

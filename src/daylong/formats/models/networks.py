@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,11 +63,17 @@ def _from_hub(repository: str, file: str, revision: str | None) -> Path:
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It reports each retry twice.
     try:
         if not file:
-            return Path(snapshot_download(repository, revision=revision, allow_patterns="*.onnx"))
-        cached = try_to_load_from_cache(repository, file, None, revision)
-        if isinstance(cached, str):
+            with suppress(FileNotFoundError):
+                folder = Path(
+                    snapshot_download(repository, revision=revision, local_files_only=True)
+                )
+                if any(folder.rglob("*.onnx")):
+                    return folder
+        elif isinstance(cached := try_to_load_from_cache(repository, file, None, revision), str):
             return Path(cached)
         log.info("Downloading %s from huggingface.co, this once", repository)
+        if not file:
+            return Path(snapshot_download(repository, revision=revision, allow_patterns="*.onnx"))
         return Path(hf_hub_download(repository, file, revision=revision))
     except Exception as error:  # The hub's client raises its own errors and its HTTP library's.
         raise NetworkError(

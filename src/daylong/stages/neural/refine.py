@@ -1,27 +1,16 @@
-"""Stage 10 of a neural regime: people, their voice types and names, and overlapping turns."""
+"""Stage 10 of a neural regime: people, their voice types and names, and their turns."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from daylong.algorithms.neural import pieces
-from daylong.algorithms.neural.agglomeration import Clusters, SpeakerSettings, sum_by
-from daylong.algorithms.neural.evidence import Pieces, as_points
-from daylong.algorithms.neural.people import Enrolled, Heard, identify
-from daylong.algorithms.neural.refinement import (
-    make_turns,
-    score_people,
-    type_coverage,
-    within_types,
-)
-from daylong.algorithms.neural.sounds import finish_turns
-from daylong.algorithms.neural.speakers import Listener
-from daylong.algorithms.neural.voice_types import type_features, type_probabilities
+from daylong.algorithms.neural.context import Home
+from daylong.algorithms.neural.family import Family, Spoken, Told
+from daylong.algorithms.neural.sounds import finish_turns, with_electronic
+from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 from daylong.filenames import TYPES_RTTM
 from daylong.formats.annotations.details import details_text, split_electronic
 from daylong.formats.annotations.rttm import read_rttm, rttm_text
@@ -30,28 +19,30 @@ from daylong.formats.kaldi.electronic import read_electronic
 from daylong.formats.kaldi.pieces import (
     LABELLED,
     NETWORK,
-    load_labelled,
+    load_clustered,
     load_type_correction,
     read_families,
+    read_homes,
 )
 from daylong.formats.kaldi.turns import DETAILS, PEOPLE, RTTM
 from daylong.formats.models.directory import read_model
+from daylong.formats.models.known import as_known, as_samples
 from daylong.formats.models.parts import require_part
 from daylong.formats.models.voices import Sample, read_samples, voices_text
 from daylong.runner import Jobs, atomic, group_blocks, stage, write_text
-from daylong.turns import Turn
+from daylong.turns import Span
 
 _BLOCK_PIECES = 5000
 
 
 class _Recording(NamedTuple):
     name: str
-    family: str
+    family: str  # its own name, if it has none
     file: Path
-    first: int  # row in that file
+    offset: int
     size: int  # pieces
-    exact: bool  # The number of speakers was given.
-    typed: list[Turn] | None  # another system's turns, whose types are kept
+    told: Told
+    electronic: list[Span]
 
 
 @stage(10, since="0.2.0", labels=9, data=0)
@@ -66,18 +57,22 @@ def refine_turns(
     remembered: Path | None = None,
     words_per_syllable: float | None = None,
 ) -> None:
-    """Write the turns. The recordings of a family, in clips.csv of `data`, share their labels."""
+    """Write the turns. The recordings of a family, in clips.csv of `data`, share their labels.
+
+    `voices` holds enrolled people, and `remembered` the samples that earlier runs left in
+    people.json. Both apply family by family.
+    """
     index = json.loads(require_part(labels, LABELLED, 9).read_bytes())
     recordings, family_of = DataDir.read(data).recordings, read_families(data)
     typed = read_rttm(data / TYPES_RTTM) if (data / TYPES_RTTM).exists() else None
-    families, folder = defaultdict(list), labels.resolve()
-    for name, (file, first, size) in index.items():
-        exact = settings.known_count and bool(recordings[name].num_speakers)
-        given = None if typed is None else typed.get(name, [])
-        key = (family_of[name], "") if name in family_of else ("", name)
-        families[key].append(
-            _Recording(name, family_of.get(name, name), folder / file, first, size, exact, given)
-        )
+    homes, electronic, families = read_homes(data), read_electronic(labels), defaultdict(list)
+    for name, (file, *place) in index.items():
+        count = recordings[name].num_speakers if settings.known_count else None
+        told = Told(homes.get(name, Home()), count, None if typed is None else typed.get(name, []))
+        sounds = [turn[:2] for turn in electronic.pop(name, [])]
+        family = family_of.get(name, name)
+        own = _Recording(name, family, labels.resolve() / file, *place, told, sounds)
+        families[family, name in family_of].append(own)
     blocks, sizes = group_blocks(
         families.values(), lambda family: sum(own.size for own in family), _BLOCK_PIECES
     )
@@ -85,7 +80,7 @@ def refine_turns(
     task = partial(_refiner, model, voices, remembered, network, settings, words_per_syllable)
     parts = jobs.map(task, blocks, out, "turns", weights=sizes, suffix=".rttm")
     with atomic(out / RTTM, "wb") as rttm, atomic(out / DETAILS, "wb") as details:
-        details.write(details_text(read_electronic(labels)).encode())
+        details.write(details_text(electronic).encode())  # of recordings in which nobody speaks
         for part in parts:
             rttm.write(part.read_bytes())
             details.write(part.with_suffix(".csv").read_bytes())
@@ -101,81 +96,35 @@ def _refiner(
     settings: SpeakerSettings,
     words_per_syllable: float | None,
 ) -> Callable[[list[list[_Recording]], Path], None]:
-    known = [s for file in (voices, remembered) if file for s in read_samples(file, network)]
+    enrolled, earlier = (_by_family(file, network) for file in (voices, remembered))
     correction, knows_cries = load_type_correction(model), "cry" in read_model(model).outputs
+
+    def diarize(recordings: list[_Recording]) -> Iterator[tuple[_Recording, Spoken]]:
+        name = recordings[0].family
+        named = as_known(enrolled[name] + enrolled[""])
+        labelled = as_known(s for s in earlier[name] if not named or s.name not in named.names)
+        found = Family(settings, correction, named, labelled).diarize(
+            lambda number: load_clustered(recordings[number].file, recordings[number].offset),
+            [own.told for own in recordings],
+        )
+        return zip(recordings, found, strict=True)
 
     def write(families: list[list[_Recording]], path: Path) -> None:
         samples: list[Sample] = []
         with path.open("wb") as rttm, path.with_suffix(".csv").open("wb") as details:
-            for family in families:
-                own = [s for s in known if s.family in ("", family[0].family)]
-                enrolled = [
-                    _enrolled(name, own, settings) for name in sorted({s.name for s in own})
-                ]
-                for recording, heard, parts in _turns(family, enrolled, correction, settings):
-                    turns = finish_turns(parts, heard, knows_cries, words_per_syllable)
-                    rttm.write(rttm_text({recording.name: split_electronic(turns)[0]}).encode())
-                    details.write(details_text({recording.name: turns}).partition("\n")[2].encode())
-                    samples += _samples(recording, heard, parts[: len(heard.spans)])
-        path.with_suffix(".json").write_text(voices_text(samples, network))
+            for own, spoken in (pair for family in families for pair in diarize(family)):
+                turns = finish_turns(spoken.parts, spoken.speech, knows_cries, words_per_syllable)
+                turns = with_electronic(turns, own.electronic)
+                rttm.write(rttm_text({own.name: split_electronic(turns)[0]}).encode())
+                details.write(details_text({own.name: turns}).partition("\n")[2].encode())
+                samples += as_samples(spoken.speech, spoken.samples, own.family, own.name)
+        path.with_suffix(".json").write_text(voices_text(samples, network), "utf-8")
 
     return write
 
 
-def _samples(recording: _Recording, heard: Pieces, parts: list[Turn]) -> Iterator[Sample]:
-    taken: Counter[str] = Counter()
-    shares = heard.type_shares.round(4)
-    for i in np.argsort(-heard.solo_seconds) if recording.typed is None else ():
-        taken[parts[i].speaker] += 1
-        if taken[parts[i].speaker] <= 30:
-            values = shares[i].tolist(), heard.vectors[i].round(4).tolist()
-            yield Sample(*parts[i][2:4], *parts[i][:2], *values, recording.family, recording.name)
-
-
-def _enrolled(name: str, samples: list[Sample], settings: SpeakerSettings) -> Enrolled:
-    samples = [sample for sample in samples if sample.name == name]
-    cues = np.zeros((len(samples), pieces.N_CUES))
-    cues[:, pieces.TYPES] = [sample.type_shares for sample in samples]
-    cues[:, pieces.SPEECH] = 1
-    spans = np.array([(sample.start, sample.end) for sample in samples])
-    heard = Pieces(spans, cues, np.array([sample.vector for sample in samples]))
-    voice_type = next(filter(None, (sample.voice_type for sample in samples)), None)
-    return Enrolled.from_pieces(name, voice_type, heard, settings)
-
-
-def _turns(
-    family: list[_Recording],
-    enrolled: list[Enrolled],
-    correction: np.ndarray | None,
-    settings: SpeakerSettings,
-) -> Iterator[tuple[_Recording, Pieces, list[Turn]]]:
-    """Read each recording twice, so that only one recording's vectors are held at a time."""
-    found = [_speakers(recording, enrolled, correction, settings) for recording in family]
-    people = identify([summary for summary, _ in found], enrolled, settings)
-    for recording, (_, labels), rows in zip(family, found, people.rows, strict=True):
-        heard, _ = load_labelled(recording.file, recording.first, recording.size)
-        listener = Listener(heard, settings)
-        labels, scores = score_people(listener, people, rows[labels], recording.exact)
-        if recording.typed is None:
-            yield recording, heard, make_turns(heard, people, labels, scores)
-        else:
-            yield recording, heard, within_types(heard, people, scores, recording.typed)
-
-
-def _speakers(
-    recording: _Recording,
-    enrolled: list[Enrolled],
-    correction: np.ndarray | None,
-    settings: SpeakerSettings,
-) -> tuple[Heard, np.ndarray]:
-    """Return a summary of the recording's speakers, and the speaker of each piece."""
-    heard, labels = load_labelled(recording.file, recording.first, recording.size)
-    if enrolled and not recording.exact:
-        known = Clusters.joined(voice.cluster for voice in enrolled)
-        labels = Listener(heard, settings).regroup(labels, known)
-    if recording.typed is None:
-        types = type_probabilities(type_features(heard), correction)
-    else:
-        types = type_coverage(heard, recording.typed)
-    type_seconds = sum_by(labels, heard.solo_seconds[:, None] * types)
-    return Heard(as_points(heard, settings).merged(labels), type_seconds, recording.exact), labels
+def _by_family(file: Path | None, network: str) -> dict[str, list[Sample]]:
+    families = defaultdict(list)
+    for sample in read_samples(file, network) if file else ():
+        families[sample.family].append(sample)
+    return families

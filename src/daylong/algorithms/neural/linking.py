@@ -1,0 +1,195 @@
+"""Link fine clusters into people.
+
+One person's song, story voice and other room can lie as far apart as two people do, so distance
+alone cannot decide. The log odds that two clusters are one person add up:
+
+- the angle between their mean vectors, against the recording's noise;
+- how many of their pieces' nearest neighbours lie in the other, and how often speech runs on
+  from one into the other;
+- what the segmentation model's local speakers say;
+- how surely their voice types differ;
+- whether they are heard at different times, when a room or a mood may have changed;
+- how little the smaller one says, since few people say most of what is said in a home.
+
+All the evidence is sums over pieces, so it holds at every level as clusters grow.
+"""
+
+from copy import deepcopy
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from daylong.algorithms.neural.agglomeration import renumber, sum_by
+from daylong.algorithms.neural.context import KINDS
+from daylong.algorithms.neural.scales import nearest_neighbours
+from daylong.algorithms.neural.speaker_settings import SpeakerSettings
+from daylong.algorithms.neural.speakers import Listener
+
+_NEIGHBOURS = 10
+_SLOPE = 4.0  # log odds lost when the distance grows by a factor of e
+_MAIN_SHARE = 0.2  # of the speech; a main speaker's, for whom the prior is neutral
+_RESIDENT_SHARE = 0.05  # from which a speaker counts against the table's number
+_SCENE = 60  # pieces
+_CLOSEST = 0.04
+_USUAL_NEIGHBOURS, _USUAL_CONTINUITY = 0.1, 0.05  # shares of edges that say nothing either way
+_PRIOR_EDGES, _UNCONNECTED = 2.0, 0.2  # Few edges say little, and none at all is no proof.
+_LOCAL_LIMIT = 3.0
+
+
+class Evidence(NamedTuple):
+    """What is known of k clusters. Square matrices are symmetric."""
+
+    weights: np.ndarray  # (k,)
+    seconds: np.ndarray  # (k,)
+    types: np.ndarray  # (k, 4) seconds for which each sounds like each voice type
+    products: np.ndarray  # (k, k) of the weighted sums of their vectors
+    second_products: np.ndarray  # (k, k) likewise from a second network, or zeros
+    neighbours: np.ndarray  # (k, k) weight of pieces whose nearest neighbours are in the other
+    continuity: np.ndarray  # (k, k) weight of pieces that run on into the other
+    local: np.ndarray  # (k, k) summed log odds from local speakers and nearness in time
+    company: np.ndarray  # (k, k) products of their seconds in each scene
+    barred: np.ndarray  # (k, k) above 0 for two who are known to differ
+
+    @classmethod
+    def of(
+        cls, listener: Listener, labels: np.ndarray, types: np.ndarray, second: np.ndarray
+    ) -> Self:
+        """Gather it, given pieces' labels and types, (n, 4), and clusters' second vectors."""
+        speech, vectors, weights = listener.speech, listener.vectors, listener.weights
+        size, seconds = labels.max() + 1, speech.solo_seconds
+
+        def between(first: np.ndarray, other: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+            one_way = np.bincount((size * first + other).ravel(), amounts, size * size).astype(
+                float
+            )
+            return one_way.reshape(size, size) + one_way.reshape(size, size).T
+
+        totals, sums = np.bincount(labels, weights), sum_by(labels, weights[:, None] * vectors)
+        count = min(_NEIGHBOURS, len(labels) // 6 + 1)
+        near = labels[nearest_neighbours(vectors, speech, count)]
+        # Labels were smoothed over time, and would hide the speech that runs across them.
+        means, first = sums / totals[:, None], speech.continued
+        alone = (2 * vectors @ means.T - np.vecdot(means, means)).argmax(1)
+        members = np.eye(size)[labels]
+        clear = members * listener.clarity[:, None]
+        scenes = sum_by(np.arange(len(labels)) // _SCENE, members * seconds[:, None])
+        second = second * totals[:, None]
+        return cls(
+            totals,
+            np.bincount(labels, seconds),
+            sum_by(labels, seconds[:, None] * types),
+            sums @ sums.T,
+            second @ second.T,
+            between(labels[:, None], near, weights.repeat(count) / count),
+            between(alone[first], alone[first + 1], np.minimum(weights[first], weights[first + 1])),
+            clear.T @ (listener.links @ clear),
+            scenes.T @ scenes,
+            np.zeros((size, size)),
+        )
+
+
+class _Merger:
+    """Evidence that grows as clusters merge, and the log odds that follow from it."""
+
+    def __init__(self, evidence: Evidence, noise: float, settings: SpeakerSettings) -> None:
+        self.evidence, self.noise, self.settings = deepcopy(evidence), noise, settings
+        self.total, self.around = evidence.seconds.sum(), evidence.company.sum(1)
+
+    def absorb(self, kept: int, gone: int) -> None:
+        for sums in (self.around, *self.evidence):
+            sums[kept] += sums[gone]
+        for matrix in self.evidence[3:]:
+            matrix[:, kept] += matrix[:, gone]
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Each cluster's share of all speech. A visitor's is of the speech during the visit."""
+        nearby = self.evidence.company.diagonal() / (self.around + 1e-9)
+        return np.maximum(self.evidence.seconds / self.total, self.settings.visit * nearby)
+
+    @property
+    def kinds(self) -> np.ndarray:
+        kinds = self.evidence.types @ KINDS
+        return kinds / (kinds.sum(1, keepdims=True) + 1e-9)
+
+    def odds(self, rows: np.ndarray) -> np.ndarray:
+        """Return the log odds, (len(rows), k), that two clusters are one person."""
+        evidence, settings, kinds = self.evidence, self.settings, self.kinds
+
+        def smaller(values: np.ndarray) -> np.ndarray:
+            return np.minimum(values[rows, None], values)
+
+        def cosines(products: np.ndarray) -> np.ndarray:
+            lengths = np.sqrt(products.diagonal() + 1e-12)
+            return products[rows] / lengths[rows, None] / lengths
+
+        def connection(edges: np.ndarray, usual: float) -> np.ndarray:
+            """Compare the share of the smaller one's edges that reach the other with `usual`."""
+            within = smaller(edges.diagonal())
+            share = (edges[rows] + _PRIOR_EDGES * usual) / (within + edges[rows] + _PRIOR_EDGES)
+            return np.log(share / usual + _UNCONNECTED)
+
+        similarity = cosines(evidence.products)
+        trust = settings.second_weight * (smaller(evidence.second_products.diagonal()) > 0)
+        similarity += trust * (
+            cosines(evidence.second_products) + settings.second_shift - similarity
+        )
+        looseness = 1 + settings.looseness * (
+            1 / evidence.weights[rows, None] + 1 / evidence.weights
+        )
+        seconds = smaller(evidence.seconds)
+        unlike = np.abs(kinds[rows, None] - kinds).sum(2) / 2
+        apart = 1 - cosines(evidence.company)
+        settled = self.total / (self.total + settings.settling)
+        odds = (
+            distance_odds(similarity, self.noise * settings.person_distance * looseness)
+            + settled * settings.neighbour_odds * connection(evidence.neighbours, _USUAL_NEIGHBOURS)
+            + settings.continuity_odds * connection(evidence.continuity, _USUAL_CONTINUITY)
+            + settings.local_odds * np.tanh(evidence.local[rows] / _LOCAL_LIMIT)
+            - settings.type_odds * unlike * seconds / (seconds + settings.sure_type)
+            + settings.apart_odds * apart * seconds / (seconds + settings.sure_apart)
+            - settled
+            * settings.few_speakers
+            * np.log(smaller(self.shares) / _MAIN_SHARE + settings.least)
+        )
+        return np.where(evidence.barred[rows] > 0, -np.inf, odds)
+
+    def household_odds(self, residents: np.ndarray, live: np.ndarray) -> np.ndarray:
+        """Favour merging main speakers of a kind while they outnumber its residents, not after."""
+        main = np.eye(3)[self.kinds.argmax(1)] * (live & (self.shares >= _RESIDENT_SHARE))[:, None]
+        surplus = np.nan_to_num(np.sign(main.sum(0) - np.maximum(residents, 1) - 0.5))
+        return self.settings.household_odds * (main * surplus) @ main.T
+
+
+def distance_odds(cosines: np.ndarray, even: np.ndarray | float) -> np.ndarray:
+    """Return log odds that are zero where two directions' squared distance is `even`."""
+    return -_SLOPE * np.log(np.maximum(2 - 2 * cosines, _CLOSEST) / even)
+
+
+def link(
+    evidence: Evidence,
+    noise: float,
+    settings: SpeakerSettings,
+    residents: np.ndarray | None = None,
+    count: int | None = None,
+) -> np.ndarray:
+    """Merge the likeliest pair while it passes the threshold, or until `count` remain.
+
+    Returns a label for each cluster. `residents` is as in `Home`.
+    """
+    merger, size = _Merger(evidence, noise, settings), len(evidence.weights)
+    labels, live = np.arange(size), np.ones(size, bool)
+    odds = np.concatenate([merger.odds(rows) for rows in np.array_split(labels, size // 256 + 1)])
+    np.fill_diagonal(odds, -np.inf)
+    for _ in range(size - (count or 1)):
+        weighed = odds
+        if residents is not None and not np.isnan(residents).all():
+            weighed = odds + merger.household_odds(residents, live)
+        i, j = divmod(int(weighed.argmax()), size)
+        if weighed[i, j] < settings.threshold and not count:
+            break
+        merger.absorb(i, j)
+        labels[labels == j], live[j] = i, False
+        odds[i] = odds[:, i] = np.where(live, merger.odds(np.array([i]))[0], -np.inf)
+        odds[j] = odds[:, j] = odds[i, i] = -np.inf
+    return renumber(labels)

@@ -1,0 +1,89 @@
+"""How much, and in which directions, one voice varies in a recording.
+
+Two touching pieces with no change of speaker between them differ only as one voice does from
+second to second. Vectors are whitened by those differences, and their size is the unit of every
+distance. A sound that recurs brings the same differences again, and so does not shrink them.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from daylong.algorithms.neural.evidence import Pieces, quality, unit_length
+from daylong.algorithms.neural.speaker_settings import SpeakerSettings
+
+_PRIOR_PAIRS = 10  # that `usual_noise` is worth
+_PAIRS_A_DIMENSION = 2.5  # With fewer pairs than this, their directions are mostly chance.
+_BLOCK, _REACH = 512, 2048  # Pieces are compared a block at a time with those within reach.
+
+
+class Variation(NamedTuple):
+    scatter: np.ndarray  # (dim, dim) summed outer products of the pairs' weighted differences
+    pairs: int
+
+    @classmethod
+    def of(cls, speech: Pieces, settings: SpeakerSettings) -> Self:
+        differences = _differences(unit_length(speech.vectors), speech, settings)
+        return cls(differences.T @ differences, len(differences))
+
+    @classmethod
+    def pooled(cls, parts: Iterable[Self]) -> Self:
+        return cls(*map(sum, zip(*parts, strict=True)))
+
+    def noise(self, settings: SpeakerSettings) -> float:
+        """Return the squared distance of a piece of weight 1 from where its voice is just then."""
+        total = np.trace(self.scatter) + _PRIOR_PAIRS * settings.usual_noise
+        return float(total / (self.pairs + _PRIOR_PAIRS))
+
+    def whitening(self, settings: SpeakerSettings) -> np.ndarray:
+        """Return a matrix, (dim, dim), that shrinks the directions in which a voice varies."""
+        variances, axes = np.linalg.eigh(self.scatter)
+        ridge = settings.ridge + _PAIRS_A_DIMENSION * len(axes) / (self.pairs + 1)
+        return axes / np.sqrt(variances / (variances.mean() + 1e-12) + ridge)
+
+
+def _differences(vectors: np.ndarray, speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
+    first, looseness = speech.continued, 1 / quality(speech, settings)
+    scale = np.sqrt(looseness[first] + looseness[first + 1])
+    return (vectors[first] - vectors[first + 1]) / scale[:, None]
+
+
+def find_originals(speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
+    """Return, for each piece, the first of which it is a copy, as of a toy's tune; or itself."""
+    vectors = unit_length(speech.vectors)
+    least = 1 - settings.repeat_distance * Variation.of(speech, settings).noise(settings) / 2
+    originals = np.arange(len(vectors))
+    for rows, columns, cosines in _compared(vectors, speech, ahead=0):
+        cosines[:, -len(rows) :][np.triu_indices(len(rows))] = -1
+        originals[rows] = np.where(cosines.max(1) > least, columns[cosines.argmax(1)], rows)
+    while not np.array_equal(originals, originals[originals]):
+        originals = originals[originals]
+    return originals
+
+
+def nearest_neighbours(vectors: np.ndarray, speech: Pieces, count: int) -> np.ndarray:
+    """Return the `count` pieces most like each, (n, count), but for those of its own stretch."""
+    blocks = [
+        columns[np.argpartition(cosines, -count)[:, -count:]]
+        for _, columns, cosines in _compared(vectors, speech, ahead=_REACH)
+    ]
+    return np.concatenate(blocks)
+
+
+def _compared(
+    vectors: np.ndarray, speech: Pieces, ahead: int
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Yield rows, columns and their cosines, which are -1 for pieces a breath apart."""
+    vectors, every = vectors.astype(np.float32), np.arange(len(vectors))
+    stretch = np.cumsum(np.r_[0, ~speech.touches])
+    for first in range(0, len(every), _BLOCK):
+        own = slice(first, first + _BLOCK)
+        others = slice(max(first - _REACH, 0), first + _BLOCK + ahead)
+        cosines = vectors[own] @ vectors[others].T
+        rows, columns = every[own], every[others]
+        for offset in range(-3, 4):
+            near = (rows + offset).clip(columns[0], columns[-1])
+            same = stretch[near] == stretch[rows]
+            cosines[rows[same] - first, near[same] - columns[0]] = -1
+        yield rows, columns, cosines
