@@ -10,10 +10,16 @@ from daylong.diarize.batch import Diarized
 from daylong.diarize.memory import Memory
 from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES, EXCLUDE_UEM
-from daylong.formats.annotations import Annotation, annotation_texts, read_annotations, read_uem
+from daylong.formats.annotations import Annotation, annotation_texts, read_uem
 from daylong.formats.annotations.annotation import without_excluded
 from daylong.formats.annotations.companions import exclusions_path
-from daylong.formats.annotations.details import details_path, details_text
+from daylong.formats.annotations.details import (
+    details_path,
+    details_text,
+    read_details,
+    split_electronic,
+    with_details,
+)
 from daylong.formats.annotations.registry import WRITABLE
 from daylong.formats.annotations.rttm import read_rttm, rttm_text, uem_text
 from daylong.formats.annotations.writing import file_name
@@ -56,8 +62,18 @@ class Results:
         return bool(outcome and outcome.turns is not None) and self.rttm(name).exists()
 
     def read(self, name: str) -> Annotation:
-        found = read_annotations(self.rttm(name), "rttm", resolve=lambda *_: name)[name]
-        return replace(found, duration=self.outcomes[name].duration_s)
+        """Return a recording's turns as its RTTM now has them, with their details."""
+        turns = [turn for own in read_rttm(self.rttm(name)).values() for turn in own]
+        table = details_path(self.rttm(name))
+        try:
+            details = read_details(table).get(name, []) if table.exists() else []
+        except InputError as error:
+            log.warning("%s", error)
+            details = []
+        people, electronic = split_electronic(details)
+        annotation = Annotation(with_details(turns, people), electronic=electronic)
+        annotation.duration = self.outcomes[name].duration_s
+        return without_excluded(annotation, self.record.excluded(name))
 
     def check(self, name: str) -> None:
         """Raise if a recording's files may not be replaced."""
@@ -127,7 +143,6 @@ class Results:
         if own.facts.discarded:
             self.outcomes[name] = Outcome(outcome.audio, status="discarded")
         elif annotation := self._still_readable(name):
-            annotation = without_excluded(annotation, self.record.excluded(name))
             texts = self._texts(name, annotation, present)
             write_outputs({path: text for path, text in texts.items() if is_ours(path)})
             _count(outcome, annotation)
@@ -146,9 +161,7 @@ class Results:
             return self.read(name) if self.has_turns(name) else None
         except InputError as error:
             log.warning("%s", error)
-        turns = read_rttm(self.rttm(name)) if is_ours(self.rttm(name)) else None
-        duration = self.outcomes[name].duration_s
-        return None if turns is None else Annotation(turns.get(name, []), duration=duration)
+            return None
 
     def _exports(self, name: str, formats: Iterable[str]) -> dict[Path, str]:
         kinds = sorted(set(formats) - {"rttm"})

@@ -24,8 +24,10 @@ def write_outputs(texts: Mapping[Path, str], inputs: Iterable[Path] = ()) -> Non
     for path, text in texts.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         # Listed first, so that a kill between the two steps leaves no file unaccounted for.
-        with (path.parent / CHECKSUMS).open("a", encoding="ascii") as checksums:
-            checksums.write(f"\n{_checksum(path, text.encode())}")
+        listing, checksum = path.absolute().parent / CHECKSUMS, _checksum(path, text.encode())
+        with listing.open("a", encoding="ascii") as stream:
+            stream.write(f"\n{checksum}")
+        _lists.setdefault(listing, set()).add(checksum)
         if path in changed:
             write_text(path, text)
 

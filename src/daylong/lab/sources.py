@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from daylong.errors import InputError
@@ -90,7 +91,7 @@ def _labelled(own: Recording, annotation: Annotation, stretches: list[Span] | No
     """Settle the recording's length, and cut out what is excluded."""
     last = max((turn.end for turn in annotation.turns), default=0.0)
     if own.duration:
-        check_times(own.name, annotation, own.duration)
+        check_times(own.name, replace(annotation, stretches=stretches), own.duration)
     duration = max(last, own.duration or max((end for _, end in stretches or ()), default=0))
     annotation = without_excluded(annotation, own.excluded)
     learnt_from = own.system.get("model", {}).get("learnt_from", {}).get(own.content, ())
