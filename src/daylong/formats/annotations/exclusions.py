@@ -111,35 +111,38 @@ def _from_lines(sheet: Sheet) -> Iterator[tuple[Exclusion, Typed]]:
 
 
 def _from_table(sheet: Sheet, header: Header) -> Iterator[tuple[Exclusion, Typed]]:
-    path, pairs = sheet.path, _pairs(header.columns)
-    if "segment_onset" in header.columns:  # beside which the other times are the recording's
-        pairs = {"": {"start": "segment_onset", "end": "segment_offset"}}
-    with located(path, header.line):
-        _check_columns(pairs)
-    used = {column for pair in pairs.values() for column in pair.values()}
-    named_by = next((column for column in RECORDING_COLUMNS if column in header.columns), None)
-    whose = next((column for column in ("child", "child_id") if column in header.columns), None)
-    dated_by = next((column for column in ("date", "date_iso") if column in header.columns), "")
-    others = [
-        n for n, column in enumerate(header.columns) if column not in {*used, named_by, whose}
-    ]
+    rows = sheet.below(header)
+    with located(sheet.path, header.line):
+        pairs = _time_columns(header, rows)
+    named_by, whose, dated_by = (
+        next((column for column in names if column in header.columns), "")
+        for names in (RECORDING_COLUMNS, ("child", "child_id"), ("date", "date_iso"))
+    )
+    used = {named_by, whose, *(column for pair in pairs for column in pair.values())} - {""}
     cells = dict(sheet.rows(header.separator))
     for line in takewhile(lambda line: line < header.line, cells):
-        if names_a_stretch(cells[line]):
-            raise InputError("has times above the header; move them below it", path, line)
-    for row in sheet.below(header):
-        if "segment_onset" not in used:
-            with located(path, row.line):
-                _refuse_second_stretch([c for n, c in enumerate(cells[row.line]) if n in others])
-        by_child = bool(whose) and not (named_by and row[named_by])
-        child = row.text(whose) if whose and by_child else ""
-        reference = child or (row.text(named_by) if named_by else path.stem)
-        filled = [pair for pair in pairs.values() if any(map(row.has, pair.values()))]
-        for pair in filled or [*pairs.values()][:1]:
-            typed = _typed(row, pair)
-            needs_date = typed.by_clock or typed.maybe_clock or by_child
+        if sum(map(bool, cells[line])) > 1 and names_a_stretch(cells[line]):
+            raise InputError("has times above the header; move them below it", sheet.path, line)
+    for row in rows:
+        child = row.text(whose) if whose and not (named_by and row[named_by]) else ""
+        reference = child or (row.text(named_by) if named_by else sheet.path.stem)
+        filled = [pair for pair in pairs if any(map(row.has, pair.values()))]
+        stretches = [_typed(row, pair) for pair in filled or pairs[:1]]
+        if "segment_onset" not in used:  # ChildProject's tables have many other numbers.
+            remarks = [
+                c
+                for c, name in zip(cells[row.line], header.columns, strict=False)
+                if name not in used
+            ]
+            end = stretches[0].end
+            with located(row.path, row.line):
+                _refuse_second_stretch(
+                    remarks, int(end) if end.isdecimal() and all(header.columns) else 0
+                )
+        for typed in stretches:
+            needs_date = typed.by_clock or typed.maybe_clock or child
             date = row.date(dated_by) if needs_date and dated_by and row.has(dated_by) else None
-            place = reference, bool(named_by or child), 0, 0, path, row.line
+            place = reference, bool(named_by or child), 0, 0, row.path, row.line
             yield Exclusion(*place, date=date, child=child), typed
 
 
@@ -176,16 +179,23 @@ def _is_complete(pair: dict[str, str]) -> bool:
     return "start" in pair and len(pair) > 1
 
 
-def _check_columns(pairs: dict[str, dict[str, str]]) -> None:
-    for pair in pairs.values():
+def _time_columns(header: Header, rows: list[Row]) -> list[dict[str, str]]:
+    if {"segment_onset", "segment_offset"} <= set(header.columns):  # The rest are the recording's.
+        return [{"start": "segment_onset", "end": "segment_offset"}]
+    pairs = _pairs(header.columns).values()
+    for pair in pairs:
         names = " and ".join(pair.values())
+        # A column such as assigned_to holds no times, whatever its name suggests.
+        if not any(row[column][:1].isdigit() for row in rows for column in pair.values()):
+            continue
         if not _is_complete(pair):
             raise ValueError(f"{names} is half a stretch; name its columns like start2 and end2")
         if _FOREIGN_UNITS.intersection(_words(names)):
             raise ValueError(f"{names} are in a unit that is not read; write seconds or h:mm:ss")
+    return list(filter(_is_complete, pairs))
 
 
-def _refuse_second_stretch(cells: list[str]) -> None:
-    if names_a_stretch(cells):
+def _refuse_second_stretch(cells: list[str], after: float = 0.0) -> None:
+    if names_a_stretch(cells, after):
         shown = " ".join(filter(None, cells))[:60]
         raise ValueError(f"{shown!r} may be another stretch; give each a row of its own")

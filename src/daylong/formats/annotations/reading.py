@@ -17,7 +17,7 @@ from daylong.formats.annotations.annotation import (
     recording_id,
     without_excluded,
 )
-from daylong.formats.annotations.companions import exported_format, with_companions
+from daylong.formats.annotations.companions import add_companions, exported_format
 from daylong.formats.annotations.registry import (
     annotation_files,
     detect_format,
@@ -89,6 +89,7 @@ def _read_files(paths: list[Path], format: str | None) -> list[Annotations]:
     contents = {path: _read_file(path, formats[path]) for path in paths}
     if format is None:
         vtc.recognise({path: contents[path] for path in paths if formats[path] == "rttm"})
+    add_companions(contents)
     return list(contents.values())
 
 
@@ -102,7 +103,7 @@ def _read_file(path: Path, format: str | None) -> Annotations:
         if points := len(annotation.turns) - len(timed):
             log.warning("%s: left out %d labels that have no duration", path, points)
         annotation.turns = timed
-    return with_companions(annotations, path)
+    return annotations
 
 
 def matched(

@@ -16,10 +16,10 @@ _HALF_DAY_MARK = re.compile(r"[ap]\.?m\.?$", re.I)
 _HOURS_MINUTES = re.compile(r"\d\d?:\d\d")
 _WHOLE_SECONDS = re.compile(r"([01]?\d|2[0-3]):\d\d:\d\d")
 _DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-4])([.,][0-5]\d?)?")
-_TIME = r"\d+(?:[:.h]\d+)*(?: ?[ap]m)?"
-_RANGE = re.compile(
-    rf"(?<![\w/.:-]){_TIME} *(?:[-\u2013\u2014,;\t ]|to|till|until) *{_TIME}(?![\w/:-])", re.I
-)
+_TIME = r"\d+(?:[:h]\d+)*(?:\.\d+)?(?: ?[ap]m)?"
+_BETWEEN = r" *(?:[-\u2013\u2014,;\t ]|to|till|until) *"
+# It looks ahead, so that each time is tried with both of its neighbours.
+_RANGE = re.compile(rf"(?<![\w/.:-])({_TIME}){_BETWEEN}(?=({_TIME})(?![\w/:-]))", re.I)
 
 
 class Typed(NamedTuple):
@@ -93,11 +93,17 @@ def check_notation(stretches: Sequence[Typed], path: Path, separator: str) -> No
             )
 
 
-def names_a_stretch(cells: Sequence[str]) -> bool:
-    """Say whether cells that should be remarks hold two times side by side, the second later."""
+def names_a_stretch(cells: Sequence[str], after: float = 0.0) -> bool:
+    """Say whether cells that should be remarks hold two times side by side.
+
+    Plain numbers must rise. In two cells they may be a visit and an age, so must follow `after`.
+    """
     for found in _RANGE.finditer("\t".join(cells)):
-        first, second = (float(re.sub(r"\D.*", "", t)) for t in re.findall(_TIME, found[0], re.I))
-        if first < second or not found[0].replace("\t", "").isdigit():
+        numbers = [float(text) for text in found.groups() if re.fullmatch(r"\d+(\.\d+)?", text)]
+        in_one_cell = "\t" not in found[0]
+        if len(numbers) == 2 and (in_one_cell or after <= numbers[0]) and numbers[0] < numbers[1]:
+            return True
+        if not numbers or (len(numbers) == 1 and in_one_cell):
             return True
     return False
 
