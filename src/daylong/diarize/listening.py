@@ -9,7 +9,7 @@ from pathlib import Path
 
 from daylong.diarize.batch import prepare_sources
 from daylong.diarize.inputs import Source
-from daylong.diarize.route import System, embed_segments, find_vectors
+from daylong.diarize.route import System, find_vectors
 from daylong.errors import InputError
 from daylong.formats.kaldi.datadir import DataDir, Segment
 from daylong.formats.kaldi.pieces import VECTORS, load_pieces, read_pieces
@@ -19,6 +19,7 @@ from daylong.formats.text import some
 from daylong.recordings.enrolled import Enrolled
 from daylong.recordings.identity import has_left
 from daylong.runner import Jobs, throwaway
+from daylong.stages.neural.xvectors import extract_xvectors
 from daylong.turns import Turn, solo_turns
 
 _GAP = 0.002  # seconds cut from a turn's end, so that its region stays apart from the next
@@ -71,7 +72,7 @@ def migrated(
     with _prepared(sources, jobs) as data:
         speech, out = data.with_name("speech"), data.with_name("vectors")
         DataDir(DataDir.read(data).recordings, segments).write(speech)
-        embed_segments(speech, system, out, jobs)
+        extract_xvectors(speech, system.model, out, jobs)
         vectors = load_vectors(DataDir.read(out, VECTORS), segments).astype(float).round(4).tolist()
     return [sample._replace(vector=row) for sample, row in zip(samples, vectors, strict=True)]
 

@@ -25,6 +25,7 @@ from daylong.formats.annotations.rttm import read_rttm, rttm_text, uem_text
 from daylong.formats.annotations.writing import file_name
 from daylong.formats.outputs import check_outputs, is_ours, write_outputs
 from daylong.formats.tables import csv_text
+from daylong.formats.text import some
 from daylong.recordings.derived import register_edited, withdraw_from_derived
 from daylong.recordings.record import Outcome, read_with_list
 from daylong.runner.files import remove
@@ -122,6 +123,7 @@ class Results:
         if withdrawn:
             self.save()
             remove(self.folder / WORK)
+            log.info("Removing what was withdrawn from %s", some(sorted(withdrawn)))
         for name in sorted(withdrawn | moved):
             self._rewrite(name, is_withdrawal=name in withdrawn)
         edited = withdraw_from_derived(self.record)

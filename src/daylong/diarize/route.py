@@ -9,7 +9,8 @@ from daylong import __version__
 from daylong.config import Config, load_config
 from daylong.errors import InputError
 from daylong.formats.models.directory import Kind, find_model, read_model
-from daylong.formats.models.networks import checksum
+from daylong.formats.models.networks import XVECTOR, checksum
+from daylong.formats.models.pretrained import find_pretrained
 from daylong.formats.settings import to_table
 from daylong.runner import Jobs
 from daylong.runner.fingerprints import fingerprint
@@ -21,7 +22,7 @@ from daylong.stages.ivector.pair_scores import score_pairs
 from daylong.stages.ivector.rttm import make_rttm
 from daylong.stages.neural.refine import refine_turns
 from daylong.stages.neural.speakers import cluster_speakers
-from daylong.stages.neural.xvectors import extract_xvectors, xvector_network
+from daylong.stages.neural.xvectors import extract_xvectors
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,12 @@ class System:
     def provenance(self) -> dict[str, Any]:
         """Return all that decides the results apart from the recordings."""
         settings = to_table(self.config)
+        second = find_pretrained(self.config.embedding) if self.is_neural else None
         return {
             "daylong": __version__,
             "model": {"checksum": fingerprint(self.model), **read_model(self.model).provenance},
             "speaker_network": self.speaker_network or None,
+            "second_network": second and checksum(second),
             "voices": self.voices and fingerprint(self.voices),
             "settings": {
                 k: v for k, v in settings.items() if k not in ("model", "corpora", "roles")
@@ -63,9 +66,7 @@ class System:
     @cached_property
     def speaker_network(self) -> str:
         """Return the SHA-256 of the network behind the voices' vectors, if there is one."""
-        return (
-            checksum(xvector_network(self.model, self.config.embedding)) if self.is_neural else ""
-        )
+        return checksum(self.model / XVECTOR) if self.is_neural else ""
 
 
 def load_system(
@@ -91,7 +92,7 @@ def label_vectors(data: Path, vectors: Path, system: System, work: Path, jobs: J
     config, model, labels, turns = system.config, system.model, work / "labels", work / "turns"
     if system.is_neural:
         known = system.voices, system.remembered
-        cluster_speakers(vectors, labels, config.speakers, jobs)
+        cluster_speakers(vectors, labels, config.speakers, jobs, config.embedding)
         refine_turns(
             labels, data, model, turns, config.speakers, jobs, *known, config.words.per_syllable
         )
@@ -108,13 +109,8 @@ def find_vectors(data: Path, system: System, work: Path, jobs: Jobs) -> Path:
     speech, features, vectors = work / "speech", work / "mfcc", work / "vectors"
     find_speech(data, speech, config.speech, jobs, model)
     if system.is_neural:
-        embed_segments(speech, system, vectors, jobs)
+        extract_xvectors(speech, model, vectors, jobs)
     else:
         make_mfcc(speech, features, config.mfcc, config.vad, jobs)
         extract_ivectors(features, model, vectors, config.windows, config.mfcc.shift_seconds, jobs)
     return vectors
-
-
-def embed_segments(speech: Path, system: System, out: Path, jobs: Jobs) -> None:
-    """Run a neural system's stage 6."""
-    extract_xvectors(speech, system.model, out, system.config.embedding, jobs)

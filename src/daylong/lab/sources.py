@@ -65,7 +65,10 @@ def describe_recordings(
     ]
     if names:
         recordings = apply_names(recordings, names)
-    recordings = [_narrowed(own) for own in recordings if own.name in asked or not uem]
+    if drafts := [own.name for own in recordings if own.stretches == []]:
+        log.warning("%s: nothing is annotated, so left out: %s", source, some(drafts))
+    wanted = (own for own in recordings if own.stretches != [] and (own.name in asked or not uem))
+    recordings = list(map(_narrowed, wanted))
     if not recordings:
         raise InputError("no recording is left to work on; check the path and the ids", source)
     return sorted(recordings, key=lambda recording: recording.name)
