@@ -80,3 +80,34 @@ def test_speech_is_cut_where_a_voice_changes_or_joins():
     cues = np.zeros((200, pieces.N_CUES))
     cues[:, pieces.SPEECH] = cues[70, pieces.CHANGE] = cues[120:160, pieces.OVERLAP] = 1
     assert pieces.cut(cues, SpeechSettings()) == [0, 70, 120, 160, 200]
+
+
+def test_lengths_do_not_pile_up_at_the_shortest_piece():
+    """Doubt fades slowly after speech starts, which is no reason to cut."""
+    cues = np.zeros((120, pieces.N_CUES))
+    cues[:, pieces.SPEECH] = np.linspace(0.5, 1, 120)
+    assert pieces.cut(cues, SpeechSettings()) == [0, 120]
+
+
+def test_outputs_are_found_by_name_and_electronic_sound_is_no_piece():
+    def network(filterbanks):
+        is_speech = activity_network(filterbanks)[..., activity.SPEECH]
+        return np.stack([-is_speech, is_speech, is_speech], axis=2)
+
+    detector = Detector(None, network, SpeechSettings(), ["electronic", "cry", "speech"])
+    found = detector.find(bursts(8, (3, 5)), 0, (0, 8), None)
+    np.testing.assert_allclose(union(found.speech), [(3, 5)], atol=0.05)
+    np.testing.assert_allclose(found.electronic, [(0, 3), (5, 8)], atol=0.05)
+    for cues in found.cues:
+        assert cues[pieces.CRY] > 0.9
+        assert cues[pieces.LAUGH] < 1e-6
+        assert np.isnan(cues[pieces.SYLLABLES])
+
+
+def test_a_piece_has_the_sum_of_its_syllables():
+    def four_a_second(filterbanks):
+        return np.full((1, -(-filterbanks.shape[1] // 2)), 0.08)
+
+    detector = Detector(None, activity_network, SpeechSettings(), syllables=four_a_second)
+    found = detector.find(bursts(8, (1, 7)), 0, (0, 8), [(2, 6)])
+    assert sum(cues[pieces.SYLLABLES] for cues in found.cues) == pytest.approx(16)

@@ -8,8 +8,8 @@ from daylong.turns import VoiceType
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
-from daylong.algorithms.training.activity_network import ActivityTask  # noqa: E402
-from daylong.algorithms.training.exporting import to_onnx  # noqa: E402
+from daylong.algorithms.training.activity_network import ActivityNetwork, ActivityTask  # noqa: E402
+from daylong.algorithms.training.exporting import load_weights, to_onnx  # noqa: E402
 from daylong.algorithms.training.speaker_network import SpeakerTask  # noqa: E402
 from daylong.algorithms.training.trainer import Trainer  # noqa: E402
 
@@ -54,3 +54,13 @@ def test_a_resumed_run_matches_an_unbroken_one(new_trainer):
     unbroken.advance(2)
     resumed.advance(2)
     np.testing.assert_equal(resumed.state(), unbroken.state())
+
+
+def test_an_exported_network_can_be_trained_further_with_more_outputs():
+    old, new = ActivityNetwork(4, 7), ActivityNetwork(4, 9)
+    for value in old.state_dict().values():
+        if value.is_floating_point():
+            value += 0.1 * torch.rand_like(value)
+    load_weights(new, to_onnx(old))
+    batch = torch.randn(1, 100, 80)
+    torch.testing.assert_close(new.eval()(batch)[1][..., :7], old(batch)[1])

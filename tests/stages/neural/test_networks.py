@@ -80,18 +80,15 @@ def test_a_neural_regime_trains_and_the_command_gives_its_turns(recipe, daylong,
     own = type(recipe)(tmp_path)
     (tmp_path / "tiny.toml").write_text("""
         corpora.voices = { prepare = "demo", options = { part = "train", speakers = 12 } }
-        corpora.lab = { prepare = "demo", options = { part = "dev", families = 3, clips = 2 } }
         corpora.demo_test = { prepare = "demo", options = { part = "test", families = 1 } }
-        roles = { train = ["voices"], dev = "lab", test = ["demo_test"] }
+        roles = { train = ["voices"], test = ["demo_test"] }
         speech = { reference = true, detector = "activity" }
         activity = { steps = 2, width = 4 }
         xvector = { steps = 2, width = 4 }
     """)
     outcome = own.run("--stop-stage", 11)
     assert outcome.status == 0, outcome.err
-    types = json.loads((tmp_path / "exp/tiny/voice_types/voice_types.json").read_text())
-    assert types["used"] == (own.model / "voice_types.npz").exists()
-    assert "held-out families" in outcome.err
+    assert "cry" in json.loads((own.model / "model.json").read_text())["outputs"]
 
     lines = (own.test_set / "wav.scp").read_text().splitlines()
     files = [line.split(maxsplit=1)[1] for line in lines]
