@@ -8,7 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from daylong.algorithms.neural import activity, pieces
-from daylong.algorithms.neural.segmentation import TICK, Network, activity_logits, segment
+from daylong.algorithms.neural.segmentation import (
+    TICK,
+    Network,
+    Segmentation,
+    activity_logits,
+    segment,
+)
 from daylong.algorithms.neural.speech import SpeechSettings, energy_speech, steady_runs
 from daylong.algorithms.neural.syllables import syllables_per_tick
 from daylong.algorithms.signal import RATE
@@ -37,12 +43,10 @@ class Detector(NamedTuple):
     ) -> Detected:
         """Find the speech within `span` of samples that start at `origin`, or cut up `given`."""
         samples = np.pad(samples, (0, -len(samples) % round(TICK * RATE)))
-        is_speech, cues = self._listen(samples, everywhere=given is not None)
+        is_speech, cues = self._listen(samples)
         return from_ticks(is_speech, cues, origin, span, given, self.settings)
 
-    def _listen(
-        self, samples: np.ndarray, everywhere: bool
-    ) -> tuple[np.ndarray, np.ndarray | None]:
+    def _listen(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """Return which ticks are speech and, given an activity network, their cues."""
         settings = self.settings
         if self.segmentation and not self.activity:
@@ -51,9 +55,8 @@ class Detector(NamedTuple):
         filterbanks, cues = log_mel(samples, FbankSettings()), None
         if self.activity:
             logits = activity.by_name(activity_logits(self.activity, filterbanks), self.outputs)
-            wanted = None if everywhere else logits[:, activity.SPEECH] > _SURELY_SILENT
-            second = self.segmentation and segment(
-                self.segmentation, samples, settings.shift, wanted
+            second = self.segmentation and second_opinion(
+                self.segmentation, samples, logits, settings
             )
             cues = pieces.tick_cues(filterbanks, logits, second, settings)
             if self.syllables:
@@ -61,6 +64,23 @@ class Detector(NamedTuple):
         if cues is None or settings.detector == "energy":
             return energy_speech(filterbanks, settings.energy_margin), cues
         return cues[:, pieces.SPEECH] > settings.threshold, cues
+
+
+def second_opinion(
+    model: Network, samples: np.ndarray, logits: np.ndarray, settings: SpeechSettings
+) -> Segmentation:
+    """Run the segmentation model where the activity network's `logits` say that it will help.
+
+    It is several times slower, and learnt from adults' conversation: it misses babble, and takes
+    songs for speech. So it hears the windows in which adults talk enough, after children and
+    electronic sound are counted against them. A `least_adult_talk` of 0 skips only silence.
+    """
+    if not settings.least_adult_talk:
+        return segment(model, samples, settings.shift, logits[:, activity.SPEECH] > _SURELY_SILENT)
+    odds = pieces.probability(logits)
+    key_child, other_child, woman, man = odds[:, activity.TYPES].T
+    worth = woman + man - key_child - other_child - odds[:, activity.ELECTRONIC]
+    return segment(model, samples, settings.shift, worth, settings.least_adult_talk)
 
 
 def from_ticks(

@@ -35,13 +35,16 @@ def tick_cues(
     """
     cues, logits = np.zeros((len(logits), N_CUES)), logits.copy()
     if segmentation is not None:
-        speech, overlap, local, window = (part[: len(logits)] for part in segmentation)
-        logits[:, SPEECH] += settings.speech_share * (log_odds(speech) - logits[:, SPEECH])
-        logits[:, OVERLAP] += settings.overlap_share * (log_odds(overlap) - logits[:, OVERLAP])
-        cues[:, LOCAL_SPEAKERS], cues[:, WINDOW] = local, window
+        differences = votes(logits, segmentation) - logits[:, [SPEECH, OVERLAP]]
+        logits[:, [SPEECH, OVERLAP]] += differences * (
+            settings.speech_share,
+            settings.overlap_share,
+        )
+        cues[:, LOCAL_SPEAKERS] = segmentation.local_speakers[: len(cues)]
+        cues[:, WINDOW] = segmentation.window[: len(cues)]
     biases = settings.speech_bias, settings.overlap_bias, settings.cry_bias
     logits[:, [SPEECH, OVERLAP, activity.CRY]] += biases
-    probabilities = (1 + np.tanh(logits / 2)) / 2
+    probabilities = probability(logits)
     cues[:, : OVERLAP + 1] = probabilities[:, : OVERLAP + 1]
     cues[:, CRY : ELECTRONIC + 1] = probabilities[:, activity.CRY : activity.ELECTRONIC + 1]
     cues[:, LEVEL], cues[:, SYLLABLES] = np.exp(filterbanks).sum(1), np.nan
@@ -53,9 +56,22 @@ def tick_cues(
     return cues
 
 
-def log_odds(probability: np.ndarray) -> np.ndarray:
-    probability = probability.clip(_SUREST, 1 - _SUREST)
-    return np.log(probability / (1 - probability))
+def votes(logits: np.ndarray, segmentation: Segmentation) -> np.ndarray:
+    """Return the segmentation model's log odds of speech and overlap, (n, 2).
+
+    Where it was not asked, they are the activity network's own.
+    """
+    theirs = log_odds(np.column_stack([segmentation.speech, segmentation.overlap]))[: len(logits)]
+    return np.where(segmentation.asked[: len(logits), None], theirs, logits[:, [SPEECH, OVERLAP]])
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    probabilities = probabilities.clip(_SUREST, 1 - _SUREST)
+    return np.log(probabilities / (1 - probabilities))
+
+
+def probability(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2
 
 
 def _turnover(activities: np.ndarray) -> np.ndarray:

@@ -34,15 +34,20 @@ class Segmentation(NamedTuple):
     overlap: np.ndarray  # (n,)
     local_speakers: np.ndarray  # (n, 3)
     window: np.ndarray  # (n,) numbers of the windows that `local_speakers` come from
+    asked: np.ndarray  # (n,) false where the model was not run
 
 
 def segment(
-    model: Network, samples: np.ndarray, shift: float, wanted: np.ndarray | None = None
+    model: Network,
+    samples: np.ndarray,
+    shift: float,
+    worth: np.ndarray | None = None,
+    least: float = 0.0,
 ) -> Segmentation:
     """Run pyannote's segmentation model on windows at most `shift` seconds apart.
 
-    Each tick is taken from the window in which it has the most context. A window that holds none
-    of the `wanted` ticks is skipped, and counts as silence.
+    Each tick is taken from the window in which it has the most context. Given each tick's `worth`,
+    a window is run only if the mean worth of its ticks is above `least`.
     """
     n_ticks = math.ceil(len(samples) / _TICK_SAMPLES)
     slack = max(n_ticks - _WINDOW_TICKS, 0)
@@ -53,12 +58,16 @@ def segment(
     window = np.searchsorted((starts[:-1] + starts[1:] + _WINDOW_TICKS) // 2, ticks, "right")
     classes = np.zeros((len(starts), _FRAMES, len(_POWERSET)), np.float32)
     classes[..., 0] = 1
+    asked = np.ones(len(starts), bool)
+    if worth is not None:
+        asked = np.bincount(window[: len(worth)], worth - least, len(starts)) > 0
     # One at a time: the quantised model's scales depend on all of a batch, and it is no slower.
-    for number in np.unique(window if wanted is None else window[np.flatnonzero(wanted)]):
+    for number in np.flatnonzero(asked):
         classes[number] = np.exp(model(windows[starts[number] * _TICK_SAMPLES][None, None]))[0]
     frames = ((ticks - starts[window] + 0.5) * _TICK_SAMPLES - _FRAME_CENTRE) / _FRAME_STEP
     chosen = classes[window, frames.round().astype(int).clip(0, _FRAMES - 1)]
-    return Segmentation(1 - chosen[:, 0], chosen[:, 4:].sum(1), chosen @ _POWERSET, window)
+    speech, overlap = 1 - chosen[:, 0], chosen[:, 4:].sum(1)
+    return Segmentation(speech, overlap, chosen @ _POWERSET, window, asked[window])
 
 
 def activity_frames(network: Network, filterbanks: np.ndarray) -> np.ndarray:

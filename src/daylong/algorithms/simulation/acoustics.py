@@ -54,6 +54,12 @@ def equalisers(rng: np.random.Generator, count: int, spread_db: float) -> np.nda
     return (10 ** (np.array(curves) / 20) * passband).astype(np.float32)
 
 
+def muffler(rng: np.random.Generator) -> np.ndarray:
+    """Return the gains, as from `equalisers`, of a closed mouth, a dummy or a blanket."""
+    hertz = np.linspace(0, RATE / 2, 257, dtype=np.float32)
+    return 0.02 + 1 / np.hypot(1, (hertz / rng.uniform(450, 1300)) ** 2)
+
+
 def transmit(
     signals: np.ndarray, responses: np.ndarray, gains: np.ndarray, n_samples: int
 ) -> np.ndarray:

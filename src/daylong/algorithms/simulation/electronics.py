@@ -15,10 +15,10 @@ _ENVELOPE_HOP = 160
 def programme(rng: np.random.Generator, bank: SoundBank, seconds: float) -> np.ndarray:
     """Return something that plays throughout, at unit level."""
     n_samples, draw = round(seconds * RATE), rng.random()
-    if draw < 0.15 or not bank.music:
+    if draw < 0.1 or not bank.music:
         return _played(rng, bank, _broadcast(rng, bank, n_samples), small=True)
     sound = _music(rng, bank, n_samples)
-    if draw < 0.68:
+    if draw < 0.65:
         sound += _vocals(rng, bank, n_samples)
     sound = _compressed(sound, rng.uniform(0, 0.6))
     # A good loudspeaker near the recorder changes little.
@@ -41,14 +41,14 @@ def _tune(rng: np.random.Generator, bank: SoundBank, n_samples: int) -> np.ndarr
 def _vocals(rng: np.random.Generator, bank: SoundBank, n_samples: int) -> np.ndarray:
     """Return sung or rapped lines, at their level in a mix whose backing has unit level."""
     singers = [own["sing"] for part in bank.personas.values() for own in part if "sing" in own]
-    raps = not singers or rng.random() < 0.15
+    raps = not singers or rng.random() < 0.12
     track = np.zeros(n_samples, np.float32)
     for gain in (1, 0.6)[: 1 + (rng.random() < 0.25 and not raps)]:
         singer = _talker(rng, bank) if raps else singers[rng.integers(len(singers))]
         track += gain * _lines(rng, [singer], n_samples, pause=rng.uniform(0.1, 0.8))
     for delay in rng.choice([0.025, 0.04, 0.12, 0.3], rng.integers(3)):  # doubling and echo
         track += rng.uniform(0.15, 0.6) * np.roll(track, round(delay * RATE))
-    level_db = rng.uniform(-5, 3) if raps else rng.uniform(-5, 8)
+    level_db = rng.uniform(-6, 1) if raps else rng.uniform(-6, 5)
     return at_level(_in_studio(rng, _compressed(track, rng.uniform(0.2, 0.7))), level_db)
 
 
@@ -57,7 +57,7 @@ def _broadcast(rng: np.random.Generator, bank: SoundBank, n_samples: int) -> np.
     talkers = [_talker(rng, bank) for _ in range(rng.integers(1, 3))]
     sound = at_level(_compressed(_lines(rng, talkers, n_samples, 0.25), rng.uniform(0.4, 0.8)), 0)
     if bank.music and rng.random() < 0.8:
-        sound += at_level(_tune(rng, bank, n_samples), -rng.uniform(2, 14))
+        sound += at_level(_tune(rng, bank, n_samples), -rng.uniform(0, 10))
     if rng.random() < 0.3:
         sound += at_level(acoustics.background(rng, bank.noises, n_samples), -rng.uniform(5, 20))
     return sound
@@ -107,13 +107,13 @@ def _played(
     """Play a sound through a loudspeaker across a room. A small one lacks bass, and distorts."""
     from scipy.signal import fftconvolve
 
-    response = acoustics.room_response(rng.choice(bank.room_tails), rng.uniform(-8, 6))
+    response = acoustics.room_response(rng.choice(bank.room_tails), rng.uniform(-8, 3))
     if bank.loudspeakers and (small or rng.random() < 0.6):
         own = bank.loudspeakers[rng.integers(len(bank.loudspeakers))]
         own = own[max(np.abs(own).argmax() - 32, 0) :][:_LOUDSPEAKER_SAMPLES]
         response = fftconvolve(response, own)
     gains = acoustics.equalisers(rng, 1, 3.0)[0]
     if small:
-        gains /= np.hypot(1, (rng.uniform(150, 600) / (_HERTZ + 1)) ** 2)
+        gains /= np.hypot(1, (rng.uniform(200, 700) / (_HERTZ + 1)) ** 2)
         sound = np.tanh(at_level(sound, rng.uniform(-20, -3)))
     return at_level(acoustics.transmit(sound, response, gains, len(sound)), 0)

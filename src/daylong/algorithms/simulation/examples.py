@@ -23,7 +23,7 @@ _SCENE_SECONDS = 10
 _FRAMES = 192  # of an example
 _TICKS = round(_FRAMES * FRAME_SECONDS / TICK)
 _POOL = 600  # of each kind of sound, from which a step draws
-_NEW_SCENES, _NEW_NOISES, _NEW_PROGRAMMES = 2.5, 0.3, 0.4  # in each step
+_NEW_SCENES, _NEW_NOISES, _NEW_PROGRAMMES = 3, 0.6, 0.4  # in each step
 
 
 class _Scene(NamedTuple):
@@ -50,11 +50,11 @@ class Examples:
         scene = self.scene(pooled(_NEW_SCENES))
         energies, turns = _excerpt(rng, scene)
         noise_db = min(rng.triangular(-55, -20, -7), scene.level_db + 2)
-        has_electronics = rng.random() < 0.3
-        if rng.random() < (0.4 if has_electronics else 0.04):
+        has_electronics = rng.random() < 0.27
+        if rng.random() < (0.33 if has_electronics else 0.04):
             energies, turns = 0 * energies, []
         if has_electronics:
-            level_db = scene.level_db - rng.triangular(1, 7, 26)
+            level_db = scene.level_db - rng.triangular(1, 9, 24)
             noise_db = min(noise_db, level_db - rng.uniform(4, 30))
             sound, turn = _switched(rng, self.programme(pooled(_NEW_PROGRAMMES)))
             energies, turns = energies + sound * _power(level_db), [*turns, turn]
@@ -65,9 +65,9 @@ class Examples:
 
     def _scene(self, number: int) -> _Scene:
         rng = np.random.default_rng([0, number, 1])
-        if rng.random() < 0.17:  # a meeting
-            types = [VoiceType.WOMAN, VoiceType.MAN]
-            pace, pause = (rng.uniform(1.2, 4), rng.uniform(0.1, 0.6)), 0.4
+        if rng.random() < 0.22:  # adults among themselves
+            types = [VoiceType.WOMAN] * 3 + [VoiceType.MAN] * 2
+            pace, pause = (rng.uniform(1.2, 4), rng.uniform(0.1, 0.6)), 0.45
         else:
             types = [VoiceType.OTHER_CHILD, VoiceType.WOMAN] * 3 + [VoiceType.MAN] * 2
             pace, pause = (rng.uniform(0.7, 1.7), rng.uniform(0.2, 1.5)), 0.27

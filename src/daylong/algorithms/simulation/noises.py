@@ -7,7 +7,7 @@ from daylong.algorithms.simulation import acoustics
 from daylong.algorithms.simulation.acoustics import add, at_level
 from daylong.algorithms.simulation.bank import SoundBank
 
-_SHARES = (0.53, 0.17, 0.1, 0.03, 0.17)  # of the kinds of sound, and of none
+_SHARES = (0.62, 0.13, 0.08, 0.04, 0.13)  # of the kinds of sound, and of none
 
 
 def surroundings(rng: np.random.Generator, bank: SoundBank, seconds: float) -> np.ndarray:
@@ -27,7 +27,10 @@ def surroundings(rng: np.random.Generator, bank: SoundBank, seconds: float) -> n
 
 
 def _recorded(rng: np.random.Generator, bank: SoundBank) -> np.ndarray:
-    return acoustics.background(rng, bank.noises, 4 * RATE)
+    """Return a recorded sound. Long ones are likelier, as brief ones serve `_handling`."""
+    lengths = np.array([len(noise) for noise in bank.noises])
+    noise = bank.noises[rng.choice(len(lengths), p=lengths / lengths.sum())]
+    return at_level(acoustics.excerpt(rng, noise, 4 * RATE), 0)
 
 
 def _handling(rng: np.random.Generator, bank: SoundBank) -> np.ndarray:

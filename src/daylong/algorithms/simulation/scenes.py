@@ -93,6 +93,8 @@ def perform(
     free_at = np.zeros(len(people))
     while True:
         who = rng.choice(len(people), p=shares)
+        if who == free_at.argmax():  # People tend to answer each other.
+            who = rng.choice(len(people), p=shares)
         start = free_at.max() + 0.05 + rng.exponential(style.gap_seconds * rng.choice([0.25, 1.75]))
         if turns and free_at[who] < free_at.max() and rng.random() < style.interruptions:
             start = max(free_at[who] + 0.2, rng.uniform(turns[-1].start, free_at.max()))
@@ -105,7 +107,8 @@ def perform(
         voice, speed, length, kind = _choose_sound(rng, person, length)
         sound, spans = _utter(rng, voice, length * speed)
         response = acoustics.room_response(room, direct_db + rng.normal(0, 1))
-        placed = acoustics.transmit_whole(sound, response, colours[who], speed)
+        gains = colours[who] * (acoustics.muffler(rng) if rng.random() < 0.1 else 1)
+        placed = acoustics.transmit_whole(sound, response, gains, speed)
         gain = 10 ** ((level_db + rng.normal(0, 2.5)) / 20)
         acoustics.add(audio, placed * gain, round(start * RATE))
         turns += [
