@@ -13,7 +13,7 @@ _FLOOR_TICKS, _SMOOTHING_TICKS = 1000, 11
 
 @dataclass(frozen=True)
 class SpeechSettings:
-    """Those from `least_adult_talk` on are tuned to an activity network, whose model carries them."""
+    """From `least_adult_talk` on, these are tuned to a network, and its model carries them."""
 
     reference: bool = False  # take the regions from the union of the reference's turns
     detector: Literal["segmentation", "activity", "energy"] = "segmentation"  # see diarizing.md
