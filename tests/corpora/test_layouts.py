@@ -219,7 +219,7 @@ def test_esc10(prepare):
     assert utterances(prepare("esc10", [], part="cries")) == ["esc4-1-4-A-20"]
 
 
-@pytest.mark.parametrize("name", [name for name in PREPARERS if name != "demo"])
+@pytest.mark.parametrize("name", sorted({*PREPARERS} - {"demo", "synthetic_music"}))
 def test_the_wrong_layout_is_named(prepare, name):
     with pytest.raises(InputError, match="my corpus: holds no "):
         prepare(name, ["other/a.wav"])
