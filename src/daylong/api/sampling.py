@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from daylong.errors import InputError
 from daylong.formats.annotations import read_coverage, write_annotations
 from daylong.formats.text import MAX_SECONDS
@@ -11,7 +13,7 @@ from daylong.lab.drafts import make_drafts
 from daylong.lab.sampling import METHODS, Request
 from daylong.lab.sources import read_labelled
 from daylong.lab.window import Window, within_window
-from daylong.recordings import register
+from daylong.recordings import register, resolver
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -48,7 +50,7 @@ def sample(
     )
     recordings = within_window(read_labelled(turns, **inputs), between)
     known = {own.name: own for own in recordings}
-    taken = read_coverage(Path(avoid), known) if avoid else {}
+    taken = read_coverage(Path(avoid), known, resolver(known)) if avoid else {}
     drafts = make_drafts(
         recordings, requests, for_whole_lab=minutes is not None, taken=taken, blank=blank, seed=seed
     )
@@ -57,22 +59,13 @@ def sample(
         given = [Path(path) for path in (turns, avoid, inputs.get("uem")) if path]
         protected = [file for path in given for file in (path, *path.rglob("*.eaf"))]
         Path(out).mkdir(parents=True, exist_ok=True)
-        files = dict(
-            zip(drafts, write_annotations(Path(out), drafts, "eaf", protected), strict=True)
-        )
-        register(Path(turns), {path: [name] for name, path in files.items()}, "eaf")
+        paths = write_annotations(Path(out), drafts, "eaf", protected)
+        files = dict(zip(drafts, paths, strict=True))
+        register(Path(turns), {path: [name] for name, path in files.items()})
     rows = [
-        (
-            name,
-            known[name].child,
-            known[name].family,
-            *span,
-            kind,
-            draft.weights.get(span),
-            draft.audio,
-            files.get(name),
-        )
+        (name, own.child, own.family, *span, kind, weights.get(span), own.audio, files.get(name))
         for name, draft in drafts.items()
+        for own, weights in [(known[name], draft.weights)]
         for span, kind in sorted(draft.sampling.items())
     ]
     return DataFrame(rows, columns=_COLUMNS).astype({"start": float, "end": float, "weight": float})
@@ -118,7 +111,7 @@ def _for_each(
     is_total: bool = False,
 ) -> list[float]:
     """Return a value for each method. A single one is repeated or, if it is a total, divided."""
-    values = [float(value) for value in (given if isinstance(given, Sequence) else [given])]
+    values = np.atleast_1d(given).astype(float).tolist()
     if len(values) not in (1, len(methods)):
         raise InputError(f"{option} takes one value, or one for each method")
     if not all(least <= value <= MAX_SECONDS for value in values):

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from daylong.errors import InputError
 from daylong.formats.annotations import Annotation, Annotations
 from daylong.formats.annotations.speakers import declared_type, is_electronic
-from daylong.formats.text import checked_span, one_word, read_text, some
+from daylong.formats.text import checked_span, one_word, parse_number, read_text, some
 from daylong.lab.days import Labelled
 from daylong.lab.exchanges import ADULTS
 from daylong.turns import (
@@ -168,7 +168,7 @@ def _marks(voices: list[dict[str, Any]]) -> dict[str, list[Mark]]:
             identities.setdefault(name, Identity(name, declared_type(name) or chosen))
         seconds = sum(end - start for _, start, end in voice["marks"])
         for recording, start, end in voice["marks"]:
-            weight = voice["speech_s"] / seconds
+            weight = parse_number(str(voice["speech_s"])) / seconds
             marks[recording].append(Mark(*checked_span(start, end), identities.get(name), weight))
     return marks
 

@@ -149,3 +149,6 @@ def test_a_copy_is_silent_where_excluded_and_is_made_again_only_if_that_changes(
     daylong(*day, "day.wav", "--exclude", "private.uem")
     [second] = Path("listening_copies").iterdir()
     assert not soundfile.read(second)[0][33 * RATE : 36 * RATE].any()
+    Path("private.uem").write_text("day 1 32 36\n")
+    daylong(*day[:-1], "--exclude", "private.uem")  # without the audio
+    assert not second.exists()

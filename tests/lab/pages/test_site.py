@@ -59,8 +59,8 @@ def test_audio_that_was_away_can_be_chosen_unless_it_has_exclusions(daylong, lab
 
 def test_audio_of_another_length_than_was_diarized_is_not_used(daylong, lab):
     soundfile.write("audio/morning.wav", soundfile.read("audio/morning.wav")[0][5 * RATE :], RATE)
-    assert "lasted 60 s when it was diarized" in daylong("page", "turns", "--out", "made").err
-    assert "lasted 60 s when it was diarized" in daylong("name", "turns", "--out", "made").err
+    assert "no longer the audio of morning" in daylong("page", "turns", "--out", "made").err
+    assert daylong("page", "turns", "--audio", "audio", "--out", "made").status == 1
     assert made() == ["index", "morning", "noon"]
 
 

@@ -56,7 +56,9 @@ def probe(recording: Labelled, audio: Path) -> dict[str, float]:
 
     `audio` must allow random access. It is read at its own rate, as resampling hides clipping.
     """
-    spans, rate = recording.turns or recording.covered, soundfile.info(audio).samplerate
+    with audio.open("rb") as stream:
+        rate = soundfile.info(stream).samplerate
+    spans = recording.turns or recording.covered
     with AudioReader(audio, rate) as reader:
         excerpts = [
             reader.read(span[0], min(span[1], span[0] + _EXCERPT_SECONDS))

@@ -19,7 +19,6 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 
-from daylong.errors import InputError
 from daylong.formats.audio.reader import AudioReader
 from daylong.formats.audio.wav import mend_header
 from daylong.lab.days import Labelled
@@ -38,7 +37,6 @@ _EXACT_SUFFIXES = (".wav", ".flac", ".ogg", ".opus")
 _GUARD = 0.02  # seconds silenced beside an excluded stretch, into which resampling smears it
 _CHUNK = 1 << 20
 _UNKNOWN_LENGTH = 1 << 62
-_LENGTH_SLACK = 1.0
 _NOT_AT_HAND = "was not at hand when this page was made; make it again with --audio."
 _NOT_FOUND = "was not found, or this browser cannot play its format."
 _NEEDS_COPY = "needs a listening copy; make this page again without --no-copies."
@@ -64,27 +62,16 @@ class Listening(NamedTuple):
 
 def prepare_listening(recording: Labelled, copy_stem: Path, may_copy: bool) -> Listening:
     """Settle what is played. A copy, if one is needed, gets a name that starts with `copy_stem`."""
-    if (audio := recording.audio) is None:
-        return Listening()
-    if not audio.is_file():  # as on a disk that is unplugged; the output folder knows its content
-        if (
-            recording.excluded
-            or not recording.content
-            or audio.suffix.lower() not in _EXACT_SUFFIXES
-        ):
-            return Listening()
-        choice = Choice(audio.name, recording.content)
-        return Listening(audio, [choice], recording.duration, problem=_NOT_FOUND)
     # An exclusion that runs to the end covers any audio past a length that was rounded.
     excluded = [(a, math.inf if b == recording.duration else b) for a, b in recording.excluded]
+    ending = f"{_digest(excluded)}.flac"
+    if (audio := recording.audio) is None or not audio.is_file():
+        _remove_copies(copy_stem, unless=ending)
+        return _without_audio(recording)
     length, original = _exact_length(audio), Choice(audio.name, identify(audio))
     # The name changes with the audio and its exclusions, so a copy that predates them never plays.
-    version = repr((original.content, audio.stat().st_mtime_ns, excluded)).encode()
-    copy = Path(f"{copy_stem}.{hashlib.sha256(version).hexdigest()[:8]}.flac")
-    for stale in set(copy.parent.glob(f"{glob.escape(copy_stem.name)}.????????.flac")) - {copy}:
-        stale.unlink()
-    if length:
-        check_length(recording, length)
+    copy = Path(f"{copy_stem}.{_digest(original.content, audio.stat().st_mtime_ns)}{ending}")
+    _remove_copies(copy_stem, unless=copy.name)
     if length and not excluded:
         return Listening(audio, [original], length, audio, _NOT_FOUND)
     holes = _excluded_bytes(audio, excluded) if length else None
@@ -95,20 +82,30 @@ def prepare_listening(recording: Labelled, copy_stem: Path, may_copy: bool) -> L
     if not copy.exists():
         log.info("%s: writing a listening copy into %s", audio, copy.parent)
         with AudioReader(audio, excluded=recording.excluded) as reader:
-            check_length(recording, reader.duration)
             _write_copy(reader, excluded, copy)
     choices.append(Choice(copy.name, identify(copy)))
     return Listening(copy, choices, _exact_length(copy), audio if length else copy, _NOT_FOUND)
 
 
-def check_length(recording: Labelled, seconds: float) -> None:
-    """In a file of another length than was diarized, the exclusions would fall elsewhere."""
-    if recording.system and abs(seconds - recording.duration) > _LENGTH_SLACK:
-        raise InputError(
-            f"lasts {seconds:.0f} s, but {recording.name} lasted {recording.duration:.0f} s when "
-            "it was diarized, so it is not played; give the right file with --audio",
-            recording.audio,
-        )
+def _without_audio(recording: Labelled) -> Listening:
+    """A file on a disk that is unplugged may come back, and an output folder knows its content."""
+    audio = recording.audio
+    if not audio or audio.suffix.lower() not in _EXACT_SUFFIXES:
+        return Listening()
+    if recording.excluded or not recording.content:
+        return Listening()
+    choice = Choice(audio.name, recording.content)
+    return Listening(audio, [choice], recording.duration, problem=_NOT_FOUND)
+
+
+def _remove_copies(stem: Path, unless: str) -> None:
+    for path in stem.parent.glob(f"{glob.escape(stem.name)}.{'[0-9a-f]' * 16}.flac"):
+        if not path.name.endswith(unless):
+            path.unlink()
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:8]
 
 
 def _exact_length(audio: Path) -> float | None:

@@ -25,7 +25,6 @@ from daylong.formats.text import some
 from daylong.lab import names
 from daylong.lab.days import Labelled
 from daylong.lab.exchanges import Voice
-from daylong.lab.pages.listening import check_length
 from daylong.lab.pages.looks import TYPE_NAMES, colours, file_stems, length
 from daylong.recordings import register
 from daylong.runner.progress import progress
@@ -189,7 +188,6 @@ def _add_samples(voices: list[_Voice], recordings: Iterable[Labelled]) -> None:
             wanted[mark.recording].append((voice, mark))
     for name, samples in wanted.items():
         with AudioReader(str(audible[name].audio), excluded=audible[name].excluded) as reader:
-            check_length(audible[name], reader.duration)
             for voice, mark in samples:
                 sound = reader.read(mark.start, mark.end)
                 voice.samples[voice.marks.index(mark)] = _data_url(sound, reader.rate)
