@@ -31,7 +31,7 @@ _MAIN_SHARE = 0.2  # of the speech; a main speaker's, for whom the prior is neut
 _RESIDENT_SHARE = 0.05  # from which a speaker counts against the table's number
 _SCENE = 60  # pieces
 _CLOSEST = 0.04
-_USUAL_NEIGHBOURS, _USUAL_CONTINUITY = 0.1, 0.05  # shares of edges that say nothing either way
+_USUAL_NEAR, _USUAL_CONTINUITY = 0.1, 0.05  # shares of edges that say nothing either way
 _PRIOR_EDGES, _UNCONNECTED = 2.0, 0.2  # Few edges say little, and none at all is no proof.
 _LOCAL_LIMIT = 3.0
 
@@ -115,6 +115,7 @@ class _Merger:
     def odds(self, rows: np.ndarray) -> np.ndarray:
         """Return the log odds, (len(rows), k), that two clusters are one person."""
         evidence, settings, kinds = self.evidence, self.settings, self.kinds
+        weights = evidence.weights
 
         def smaller(values: np.ndarray) -> np.ndarray:
             return np.minimum(values[rows, None], values)
@@ -129,21 +130,23 @@ class _Merger:
             share = (edges[rows] + _PRIOR_EDGES * usual) / (within + edges[rows] + _PRIOR_EDGES)
             return np.log(share / usual + _UNCONNECTED)
 
-        similarity = cosines(evidence.products)
-        trust = settings.second_weight * (smaller(evidence.second_products.diagonal()) > 0)
-        similarity += trust * (
-            cosines(evidence.second_products) + settings.second_shift - similarity
-        )
-        looseness = 1 + settings.looseness * (
-            1 / evidence.weights[rows, None] + 1 / evidence.weights
-        )
+        looseness = 1 + settings.looseness * (1 / weights[rows, None] + 1 / weights)
+        settled = self.total / (self.total + settings.settling)
+        even = self.noise * settings.person_distance * looseness
+        voice = distance_odds(cosines(evidence.products), even)
+        voice += settled * settings.neighbour_odds * connection(evidence.neighbours, _USUAL_NEAR)
+        if evidence.second_products.any():
+            # Networks that learnt from adults find children alike, and like their mothers.
+            childlike = np.maximum(kinds[rows, None, 0], kinds[:, 0])
+            even = (settings.second_cosine + settings.second_child * childlike) / looseness
+            lead = cosines(evidence.second_products) - even
+            both = smaller(evidence.second_products.diagonal()) > 0
+            voice = np.where(both, settings.second_odds * lead, voice)
         seconds = smaller(evidence.seconds)
         unlike = np.abs(kinds[rows, None] - kinds).sum(2) / 2
         apart = 1 - cosines(evidence.company)
-        settled = self.total / (self.total + settings.settling)
         odds = (
-            distance_odds(similarity, self.noise * settings.person_distance * looseness)
-            + settled * settings.neighbour_odds * connection(evidence.neighbours, _USUAL_NEIGHBOURS)
+            voice
             + settings.continuity_odds * connection(evidence.continuity, _USUAL_CONTINUITY)
             + settings.local_odds * np.tanh(evidence.local[rows] / _LOCAL_LIMIT)
             - settings.type_odds * unlike * seconds / (seconds + settings.sure_type)

@@ -40,8 +40,9 @@ class SpeakerSettings:
     continuity_odds: float = 0.3  # weight of speech that runs on from one into the other
     local_odds: float = 0.9  # the most that local speakers and nearness in time can add
     household_odds: float = 1.5  # for each type's number of people, as the table gives it
-    second_weight: float = 0.7  # of the network in [embedding], beside the model's own
-    second_shift: float = 0.0  # added to that network's cosines
+    second_cosine: float = 0.44  # between two adults in the network of [embedding], at even odds
+    second_child: float = 0.25  # further cosine where either is a child
+    second_odds: float = 20.0  # log odds for each unit of its cosine
     settling: float = 40.0  # seconds of speech at which that belief and the neighbours count half
     looseness: float = 0.3  # further distance that a small cluster's mean is allowed
     apart_odds: float = 3.5  # for two large clusters that are never heard together
