@@ -10,6 +10,7 @@ import pytest
 from daylong.api import measuring
 from daylong.formats.annotations import Annotation, write_annotations
 from daylong.formats.annotations.rttm import rttm_text, uem_text
+from daylong.formats.annotations.speakers import declared_type
 from daylong.turns import Turn, aclew_voice_type, crop
 
 SIBLINGS = [0, 1, 2, 0, 1, 2]
@@ -186,15 +187,16 @@ def test_predictors_as_labs_type_them(study, caplog, pattern, new, predictors, t
 
 
 @pytest.mark.parametrize(
-    ("file", "pattern", "new", "message"),
+    ("pattern", "new", "message"),
     [
-        ("lab.csv", "siblings", "sibs", "predictor siblings; choose from age_months, sex, sibs"),
-        ("lab.csv", ",2,M", ",2+,M", "siblings is '2+' for f5_1"),
-        ("lab.csv", ",600,", ",,", "rates need the length of f0_1"),
+        ("siblings", "sibs", "predictor siblings; choose from age_months, sex, sibs"),
+        (",2,M", ",2+,M", "siblings is '2+' for f5_1"),
+        (",2,M", ',"1,200",M', "'1,200' could be thousands"),
+        (",600,", ",,", "rates need the length of f0_1"),
     ],
 )
-def test_faulty_input_is_explained(daylong, study, file, pattern, new, message):
-    edit(file, pattern, new)
+def test_faulty_input_is_explained(daylong, study, pattern, new, message):
+    edit("lab.csv", pattern, new)
     options = "--ref ref.rttm --uem ref.uem --recordings lab.csv --predictors siblings --out o"
     outcome = daylong("estimate", "turns", *options.split())
     assert (outcome.status, message in outcome.err, Path("o").exists()) == (1, True, False)
@@ -235,3 +237,35 @@ def test_the_examples_in_the_docs_run(daylong, study, root):
     for example in re.findall(r"```python\n(.*?)```", pages, re.S):
         exec(example, {})
     assert all(Path(made).exists() for made in ("counts/agreement.csv", "results/estimates.html"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(12))
+def test_any_small_study_gives_ordered_bounds_and_a_page(tmp_path, monkeypatch, seed):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(seed)
+
+    def turns():
+        names = rng.choice(["KCHI", "FA1", "MOT", "UC1", "UA1", "guest"], rng.integers(0, 9))
+        starts = rng.uniform(0, 50, len(names)).round(2)
+        return [
+            Turn(a, a + 3, str(n), declared_type(n)) for a, n in zip(starts, names, strict=True)
+        ]
+
+    names = [f"r{number}" for number in range(rng.integers(1, 9))]
+    rows = [f"{n},c{rng.integers(5)},60,{rng.choice(['', '1', '2', '3'])}" for n in names[1:]]
+    Path("lab.csv").write_text("\n".join(["recording,child,duration_s,x", "r0,c0,60,1", *rows]))
+    Path("turns").mkdir()
+    for name in names:
+        Path("turns", f"{name}.rttm").write_text(rttm_text({name: turns()}))
+    kinds = {(0, 30): "random", (30, 55): rng.choice(["random", "talk"])}
+    write_elan(
+        {name: Annotation(turns(), [*kinds], kinds) for name in names[:: rng.integers(1, 3)]}
+    )
+    table = measuring.estimate("turns", "annotated", "x", recordings="lab.csv", out="o")[
+        "estimates"
+    ]
+    bounded = table.dropna(subset="low")
+    assert ((bounded.low <= bounded.estimate) & (bounded.estimate <= bounded.high)).all()
+    assert (table.query("term == 'mean'").estimate >= 0).all()
+    assert not re.search(r"\b(nan|inf)\b", Path("o/estimates.html").read_text("utf-8"))

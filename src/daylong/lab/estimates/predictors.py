@@ -1,6 +1,7 @@
 """Turn columns of the lab's table into the terms of a regression."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from daylong.lab.days import Labelled
 
 _AGE = "age_months"
 _MOST_CATEGORIES = 8
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
 def read_predictors(recordings: Sequence[Labelled], names: Sequence[str]) -> dict[str, np.ndarray]:
@@ -41,6 +43,11 @@ def _cells(recording: Labelled) -> dict[str, str]:
 
 
 def _terms(name: str, texts: list[str], recordings: Sequence[Labelled]) -> dict[str, np.ndarray]:
+    commas = [text for text in texts if "," in text]
+    if commas and all(map(_THOUSANDS.fullmatch, commas)):
+        raise InputError(
+            f"{name}: {commas[0]!r} could be thousands or decimals; write no thousands mark"
+        )
     numbers = np.array([_number(text) for text in texts])
     words = [row for row, text in enumerate(texts) if text and math.isnan(numbers[row])]
     if not words:
