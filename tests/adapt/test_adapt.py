@@ -55,7 +55,7 @@ def lab(shared_data, tmp_path_factory):
     (folder / "audio").mkdir()
     for name in truth:
         original = soundfile.read(shared_data / f"homes/audio/{name}.opus")
-        soundfile.write(folder / f"audio/{name}.wav", *original)
+        soundfile.write(folder / f"audio/{name}.flac", *original)
     notes = folder / "notes.rttm"
     write_rttm(notes, {name: truth[name] for name in TAUGHT})
     write_details(details_path(notes), {name: truth[name] for name in TAUGHT})
@@ -86,7 +86,7 @@ def lab(shared_data, tmp_path_factory):
 
 
 def test_a_labs_habits_carry_over_to_a_new_family(lab):
-    audio, truth = lab.folder / f"audio/{UNSEEN}.wav", lab.truth[UNSEEN]
+    audio, truth = lab.folder / f"audio/{UNSEEN}.flac", lab.truth[UNSEEN]
     before, after = diarize(audio), diarize(audio, model=lab.folder / "model")
     wrong = [own.miss + own.false_alarm for own in (score(truth, before), score(truth, after))]
     assert wrong[1] < 0.85 * wrong[0]
@@ -121,9 +121,9 @@ def test_a_killed_run_repeats_only_the_trial_that_it_was_in(lab):
 
 
 def test_the_model_knows_what_it_learnt_from_but_no_name_or_withdrawn_stretch(lab):
-    model, first = lab.folder / "model", lab.folder / f"audio/{TAUGHT[0]}.wav"
+    model, first = lab.folder / "model", lab.folder / f"audio/{TAUGHT[0]}.flac"
     learnt = read_model(model).provenance["learnt_from"]
-    assert learnt.keys() == {identify(lab.folder / f"audio/{name}.wav") for name in TAUGHT}
+    assert learnt.keys() == {identify(lab.folder / f"audio/{name}.flac") for name in TAUGHT}
     assert learnt[identify(first)] == [[0, 10], [20, 120]]
     read = [span for audio, *span in lab.reads if audio == str(first)]
     assert (total_duration(read), intersect(read, [WITHDRAWN])) == (110, [])
@@ -134,7 +134,7 @@ def test_the_model_knows_what_it_learnt_from_but_no_name_or_withdrawn_stretch(la
 
 
 def test_voices_that_were_enrolled_before_are_still_named(lab, tmp_path):
-    audio, notes = lab.folder / f"audio/{UNSEEN}.wav", tmp_path / "notes.rttm"
+    audio, notes = lab.folder / f"audio/{UNSEEN}.flac", tmp_path / "notes.rttm"
     write_rttm(notes, {UNSEEN: lab.truth[UNSEEN]})
     people = enrol([audio], notes, tmp_path / "voices.json")
     turns = diarize(audio, model=lab.folder / "model", voices=tmp_path / "voices.json")

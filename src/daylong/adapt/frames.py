@@ -11,9 +11,10 @@ from daylong.adapt.material import Material
 from daylong.algorithms.adaptation.learning import Frames
 from daylong.algorithms.adaptation.parts import known_targets
 from daylong.algorithms.neural import activity
+from daylong.algorithms.neural.detection import second_opinion
 from daylong.algorithms.neural.heads import ABSENT, head_inputs
 from daylong.algorithms.neural.pieces import log_odds
-from daylong.algorithms.neural.segmentation import TICK, activity_frames, segment
+from daylong.algorithms.neural.segmentation import TICK, activity_frames
 from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.algorithms.signal.features import FbankSettings, log_mel
 from daylong.diarize.route import System
@@ -77,17 +78,18 @@ def _taker(
         filterbanks = log_mel(samples, FbankSettings())
         n_frames = len(filterbanks) // _TICKS
         rows = np.arange(0, n_frames, stride).astype(int)
-        own, inputs = np.hsplit(activity_frames(network, filterbanks)[rows], [len(outputs)])
+        own, inputs = np.hsplit(activity_frames(network, filterbanks)[:n_frames], [len(outputs)])
         logits = activity.by_name(own, outputs).astype(np.float32)
         logits[:, ~np.isin(activity.OUTPUTS, outputs)] = ABSENT
-        votes = np.empty((len(rows), 0))
+        votes = np.full((n_frames, 2), np.nan)
         if voter:
-            opinion = segment(voter, samples, settings.shift)
-            ticks = _TICKS * rows + _TICKS // 2
-            votes = log_odds(np.column_stack([opinion.speech, opinion.overlap])[ticks])
-        targets = known_targets(excerpt.turns, n_frames, excerpt.has_individuals)[rows]
-        folds = np.full(len(rows), excerpt.fold)
-        return Frames(inputs.astype(np.float16), logits, votes, targets, folds)
+            opinion = second_opinion(voter, samples, logits.repeat(_TICKS, 0), settings)
+            theirs = log_odds(np.column_stack([opinion.speech, opinion.overlap]))
+            ticks = _TICKS * np.arange(n_frames) + _TICKS // 2
+            votes = np.where(opinion.asked[:, None], theirs, np.nan)[ticks]
+        targets = known_targets(excerpt.turns, n_frames, excerpt.has_individuals)
+        columns = inputs.astype(np.float16), logits, votes, targets, np.full(n_frames, excerpt.fold)
+        return Frames(*(column[rows] for column in columns))
 
     return lambda block, path: save_parts(path, _joined([*map(take, block)]))
 

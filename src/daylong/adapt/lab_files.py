@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from daylong.adapt.material import CONTENTS
 from daylong.adapt.model import parameter_files
 from daylong.adapt.report import FIGURES, PAGE
 from daylong.adapt.stage import adapt_model
@@ -18,6 +19,7 @@ from daylong.formats.annotations.checks import check_times
 from daylong.formats.annotations.details import details_path, write_details
 from daylong.formats.annotations.regions import read_coverage
 from daylong.formats.kaldi.datadir import DataDir
+from daylong.formats.kaldi.scp import write_pairs
 from daylong.formats.models.directory import DESCRIPTION
 from daylong.formats.models.parts import copy_part
 from daylong.formats.settings import digest
@@ -114,10 +116,11 @@ def _prepare(sources: dict[str, Source], annotated: Annotations, work: Path, job
             copy_part(file, out / file.name)
         write_details(details_path(out / REF_RTTM), turns)
         write_uem(out / REF_UEM, stretches)
+        write_pairs(out / CONTENTS, {name: own.content for name, own in sources.items()})
 
     turns = {name: [*single_sounds(own.turns), *own.electronic] for name, own in annotated.items()}
     stretches = {name: own.stretches for name, own in annotated.items() if own.stretches}
-    annotate(work / "audio", digest([turns, stretches]), work / "data")
+    annotate(work / "audio", digest([sources, turns, stretches]), work / "data")
     return work / "data"
 
 

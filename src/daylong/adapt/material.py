@@ -14,7 +14,11 @@ from daylong.formats.annotations.details import details_path, read_details, spli
 from daylong.formats.annotations.speakers import LENA_SPEAKERS, TYPES
 from daylong.formats.kaldi.datadir import DataDir, Recording
 from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.kaldi.scp import read_pairs
+from daylong.recordings import identify
 from daylong.turns import Span, Turn, crop, intersect, subtract, total_duration, union
+
+CONTENTS = "reco2content"  # digests of the audio files, of which wav.scp may name copies
 
 _LEAST_SPEECH = 60.0  # seconds
 _SHORTEST_STRETCH = 0.2  # seconds
@@ -45,6 +49,14 @@ class Material(NamedTuple):
 
     def has_individuals(self, recording: str) -> bool:
         return not self.speakers(recording) <= _CLASSES
+
+    def contents(self) -> dict[str, str]:
+        """Return the digest of each annotated recording that is a file."""
+        table = self.directory / CONTENTS
+        known = read_pairs(table) if table.exists() else {}
+        audio = {name: self.recordings[name].audio for name in self.spans()}
+        files = {name: Path(own) for name, own in audio.items() if isinstance(own, str)}
+        return {name: known.get(name) or identify(file) for name, file in files.items()}
 
     def spans(self, fold: int | None = None) -> dict[str, list[Span]]:
         """Return the clips of one fold, or of all, by recording."""

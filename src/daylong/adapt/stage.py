@@ -15,11 +15,10 @@ from daylong.algorithms.adaptation.learning import learn
 from daylong.config import Roles
 from daylong.diarize.route import System
 from daylong.formats.models.directory import read_model
-from daylong.recordings import identify
 from daylong.runner import Jobs, progress, scratch, stage
 from daylong.turns import Span, intersect, total_duration, union
 
-_LONGEST_BY_HAND = 3600.0  # seconds of one recording
+_HOUR = 3600.0
 
 log = logging.getLogger(__name__)
 
@@ -59,18 +58,16 @@ def _adapt_model(data: Path, system: System, out: Path, jobs: Jobs) -> None:
 def _learnt_from(material: Material, provenance: dict[str, Any]) -> dict[str, list[Span]]:
     """Return these stretches and any that the model knew before, by their audio's digest.
 
-    `estimate` distrusts the model on them. Hours of voice types alone are another system's output,
-    which tells nothing of people's annotations, and are left out.
+    `estimate` distrusts the model on them. Voice types alone, over most of a long recording, are
+    another system's output, which tells nothing of people's annotations; they are left out.
     """
     earlier = provenance.get("learnt_from", {})
-    stretches, is_repeated = dict(earlier), False
-    for name, spans in material.spans().items():
-        if not material.has_individuals(name) and total_duration(spans) > _LONGEST_BY_HAND:
-            continue
-        audio = material.recordings[name].audio
-        if isinstance(audio, str) and (key := identify(Path(audio))):
-            is_repeated |= bool(intersect(spans, earlier.get(key, ())))
-            stretches[key] = union([*stretches.get(key, ()), *spans])
+    stretches, is_repeated, spans = dict(earlier), False, material.spans()
+    for name, key in material.contents().items():
+        is_day = total_duration(spans[name]) > max(_HOUR, material.recordings[name].duration / 2)
+        if material.has_individuals(name) or not is_day:
+            is_repeated |= bool(intersect(spans[name], earlier.get(key, ())))
+            stretches[key] = union([*stretches.get(key, ()), *spans[name]])
     if is_repeated:
         log.warning(
             "the model has learnt from some of these stretches before, so its errors on them are"

@@ -28,7 +28,7 @@ class Frames(NamedTuple):
 
     inputs: np.ndarray  # (n, n_inputs) what a head sees
     logits: np.ndarray  # (n, N_OUTPUTS) the model's, and ABSENT for outputs that it lacks
-    votes: np.ndarray  # (n, 2 or 0) the segmentation model's log odds of speech and of overlap
+    votes: np.ndarray  # (n, 2) the segmentation model's log odds of speech and overlap, or NaN
     targets: np.ndarray  # (n, N_OUTPUTS) NaN where the annotations do not say
     folds: np.ndarray  # (n,)
 
@@ -135,8 +135,6 @@ class _Learner:
     def _reweigh(self, logits: np.ndarray) -> SpeechSettings:
         """Return the settings under which the two networks' joint vote fits the frames best."""
         frames, settings = self.frames, self.settings
-        if not frames.votes.size:
-            return settings
         speech, overlap = (
             _fit_vote(logits[:, column], votes, frames.targets[:, column])
             for column, votes in zip(_VOTED, frames.votes.T, strict=True)
@@ -157,14 +155,14 @@ def _balance(types: np.ndarray) -> np.ndarray:
 
 def _vote(scores: np.ndarray, votes: np.ndarray, settings: SpeechSettings) -> np.ndarray:
     """Return the log odds of speech and overlap, (n, 2), less their thresholds."""
-    if votes.size:
-        scores = scores + [settings.speech_share, settings.overlap_share] * (votes - scores)
+    shares = [settings.speech_share, settings.overlap_share]
+    scores = scores + shares * np.nan_to_num(votes - scores)
     return np.add(scores, [settings.speech_bias - logit(settings.threshold), settings.overlap_bias])
 
 
 def _fit_vote(own: np.ndarray, other: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
     """Return the other's share and the bias, from a logistic regression on both log odds."""
-    step = len(own) // 20_000 + 1
+    step, other = len(own) // 20_000 + 1, np.where(np.isnan(other), own, other)
     design, targets = np.column_stack([own, other, np.ones(len(own))])[::step], targets[::step]
 
     def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:

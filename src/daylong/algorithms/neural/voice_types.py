@@ -1,10 +1,8 @@
-"""Each piece's voice type: the activity network's, as corrected by a lab's own annotations."""
+"""Each piece's voice type: the activity network's, as corrected in some models of format 1."""
 
 import numpy as np
 
 from daylong.algorithms.neural.evidence import Pieces, unit_length
-
-_RIDGE = 3.0  # seconds of speech that hold each weight at zero
 
 
 def type_features(heard: Pieces) -> np.ndarray:
@@ -14,24 +12,8 @@ def type_features(heard: Pieces) -> np.ndarray:
 
 
 def type_probabilities(features: np.ndarray, correction: np.ndarray | None) -> np.ndarray:
-    """Return (n, 4) probabilities. `correction`, (n_features, 4), is from `fit_correction`."""
+    """Return (n, 4) probabilities. `correction`, (n_features, 4), is a stored model's."""
     return softmax(features[:, :4] + (0 if correction is None else features @ correction))
-
-
-def fit_correction(features: np.ndarray, types: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """Fit a logistic regression that leaves the network alone where annotations say nothing."""
-    from scipy.optimize import minimize
-
-    targets = np.eye(4)[types]
-
-    def cost(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        probabilities = type_probabilities(features, flat.reshape(-1, 4))
-        misfit = -seconds @ np.log(np.vecdot(probabilities, targets) + 1e-300)
-        slope = features.T @ (seconds[:, None] * (probabilities - targets))
-        return misfit + _RIDGE * flat @ flat, slope.ravel() + 2 * _RIDGE * flat
-
-    start = np.zeros(4 * features.shape[1])
-    return minimize(cost, start, jac=True, method="L-BFGS-B").x.reshape(-1, 4)
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
