@@ -19,6 +19,7 @@ from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 _TYPICAL_WEIGHT, _LEAST_WEIGHT = 0.65, 0.03
 # In a long recording a cluster needs this share of the speech, up to so many seconds.
 _SMALLEST_SHARE, _ALWAYS_ENOUGH = 0.003, 12.0
+_MOST_CLUSTERS = 120  # Scores take memory for each piece and cluster.
 _PRIOR_WEIGHT = 0.5
 _COMPANY = 60  # pieces on either side that show who is around
 _ABSENT = 0.05  # pieces' worth of belief in someone who is not
@@ -111,7 +112,8 @@ class Listener:
     def _reassign(self, labels: np.ndarray) -> np.ndarray:
         """Move each piece to the likeliest of the clusters that hold enough."""
         seconds = np.bincount(labels, self.speech.solo_seconds)
-        kept = seconds >= min(self.enough(self.settings.shortest), seconds.max())
+        least = max(self.enough(self.settings.shortest), *np.sort(seconds)[:-_MOST_CLUSTERS], 0)
+        kept = seconds >= min(least, seconds.max())
         clusters = self.points.merged(labels).select(kept)
         survivors = np.where(kept, np.cumsum(kept) - 1, -1)[labels]
         return renumber(self.scores(clusters, survivors).argmax(1))

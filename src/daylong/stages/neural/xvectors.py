@@ -14,13 +14,9 @@ from daylong.formats.models.networks import XVECTOR, checksum, open_network
 from daylong.runner import Jobs, final_path, stage, write_text
 
 
-def extract_xvectors(speech: Path, model: Path, out: Path, *jobs: Jobs) -> None:
+def extract_xvectors(speech: Path, model: Path, out: Path, jobs: Jobs) -> None:
     """Write the pieces again, with vectors.scp from the model's network."""
-    _extract_xvectors(speech, model / XVECTOR, out, jobs[-1])
-
-
-def xvector_network(model: Path, _settings: object) -> Path:
-    return model / XVECTOR
+    _extract_xvectors(speech, model / XVECTOR, out, jobs)
 
 
 @stage(6, since="0.2.0", speech=2, network=1)
