@@ -117,6 +117,13 @@ def test_opposed_channels_do_not_cancel(tmp_path, name):
             )
 
 
+def test_what_is_not_read_has_no_say_in_the_mix(tmp_path):
+    voice = tones()
+    channels = np.stack([np.r_[voice / 9, voice], np.r_[voice / 9, -voice]], axis=1)
+    with AudioReader(saved(tmp_path / "a.wav", channels)) as audio:
+        assert np.std(audio.read(0, len(voice) / 16000) - voice / 9) < 0.001
+
+
 def test_an_absurd_sample_rate_is_refused(tmp_path):
     with pytest.raises(InputError, match="more than 10 days"):
         AudioReader(saved(tmp_path / "a.wav", np.zeros(900_000), rate=1))

@@ -4,7 +4,6 @@ import math
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +13,7 @@ import soxr
 
 from daylong.algorithms.signal import RATE
 from daylong.errors import InputError
-from daylong.formats.audio.mixing import covariance, mean_of, mix_stream, polarities
+from daylong.formats.audio.mixing import mean_of_channels
 from daylong.formats.audio.programs import RESCUE, Pipe, ffmpeg_chunks, run_pipe
 from daylong.formats.audio.sndfile import CHUNK_FRAMES, DamagedError, Sound, decode, open_sound
 from daylong.formats.audio.wav import mend_header, write_wav
@@ -23,8 +22,6 @@ from daylong.turns import Span, parts_inside, union
 
 _FILTER_MARGIN = 512  # samples at the lower rate: more than half of the resampler's filter
 _VORBIS_BLOCK = 8192  # libsndfile may garble the first block after a seek
-# Polarity is judged once, on the same samples from all over the file whichever stretch is read.
-_PROBES, _PROBE_FRAMES = 128, 8192
 
 
 class AudioReader:
@@ -85,7 +82,7 @@ class AudioReader:
         return soxr.resample(frames, native, self.rate)[first - origin : stop - origin]
 
     def _read_frames(self, first: int, stop: int) -> np.ndarray:
-        signs, origin = self._signs, first
+        origin = first
         if first != self._position and self._sound.subtype == "VORBIS":
             origin = max(first - _VORBIS_BLOCK, 0)
         samples = np.empty(stop - origin, np.float32)
@@ -98,26 +95,9 @@ class AudioReader:
                 frames = np.empty((len(part), self._sound.channels), np.float32)
                 if self._sound.read_into(frames) < len(part):
                     raise EOFError
-                part[:] = self._finite(
-                    self._chosen(frames) if signs is None else mean_of(frames, signs)
-                )
+                part[:] = self._one_channel(frames)
         self._position = stop
         return samples[first - origin :]
-
-    @cached_property
-    def _signs(self) -> np.ndarray | None:
-        """Return the channels' polarities, or None if there is nothing to mix."""
-        length, channels = self._sound.frames, self._sound.channels
-        if self._channel is not None or channels == 1:
-            return None
-        products, self._position = np.zeros((channels, channels)), -1
-        with self._explained():
-            for start in range(0, length, max(length // _PROBES, _PROBE_FRAMES)):
-                frames = np.zeros((min(_PROBE_FRAMES, length - start), channels), np.float32)
-                self._sound.seek(start)
-                self._sound.read_into(frames)
-                products += covariance(frames)
-        return polarities(products)
 
     def _open(self, source: str | Path | Pipe, copy: Path | None) -> Sound:
         is_pipe = isinstance(source, Pipe)
@@ -142,8 +122,7 @@ class AudioReader:
     def _decode(self, chunks: Iterable[np.ndarray], native: int, copy: Path | None) -> Sound:
         copy = copy or self._temporary()
         with copy.open("wb") as draft:
-            mono = mix_stream(chunks) if self._channel is None else map(self._chosen, chunks)
-            samples = _resample(map(self._finite, mono), native, self.rate)
+            samples = _resample(map(self._one_channel, filter(len, chunks)), native, self.rate)
             write_wav(draft, silenced(samples, self._excluded, self.rate), self.rate)
         self._channel = None
         stream = self._opened.enter_context(copy.open("rb", buffering=0))
@@ -153,14 +132,12 @@ class AudioReader:
         folder = tempfile.TemporaryDirectory(dir=beside.parent if beside else None)
         return Path(self._opened.enter_context(folder), "audio")
 
-    def _chosen(self, frames: np.ndarray) -> np.ndarray:
+    def _one_channel(self, frames: np.ndarray) -> np.ndarray:
         self._check_channel(frames.shape[1])
-        return frames[:, self._channel or 0]
-
-    def _finite(self, samples: np.ndarray) -> np.ndarray:
-        if not np.isfinite(samples).all():
+        chosen = frames if self._channel is None else frames[:, self._channel, None]
+        if not np.isfinite(chosen).all():
             raise InputError("holds NaN or infinite samples; export it again", self._name)
-        return samples
+        return chosen[:, 0] if chosen.shape[1] == 1 else mean_of_channels(chosen)
 
     def _check_channel(self, channels: int) -> None:
         if self._channel is not None and not 0 <= self._channel < channels:
