@@ -5,7 +5,7 @@ from pathlib import Path
 import pympi
 import pytest
 
-from daylong.api.sampling import sample
+from daylong import api
 from daylong.config import Corpus
 from daylong.formats.annotations import read_annotations, read_coverage, read_rttm, read_uem
 from daylong.formats.tables import read_table
@@ -110,7 +110,7 @@ def test_drafts_that_nobody_opened_are_not_annotations(daylong, lab):
 def test_a_blank_draft_has_clips_weights_and_exclusions_but_no_turns(lab):
     (lab / "nap.uem").write_text("noon 1 40 60\n")
     options = {"method": ["random", "talk"], "clips": [2, 1], "length": 5, "exclude": "nap.uem"}
-    clips = sample("turns", "blank", audio="audio", blank=True, **options)
+    clips = api.sample("turns", "blank", audio="audio", blank=True, **options)
     assert clips.groupby("recording").weight.max().to_dict() == {"morning": 6, "noon": 4}
     assert clips.weight.isna().tolist() == (clips.method == "talk").tolist()
     mark_done("blank/noon.eaf")

@@ -230,19 +230,24 @@ def _renamed(recording: Labelled, identities: dict[str, Identity]) -> Labelled:
 
 def _with_adults_counts(turns: list[Turn], before: Sequence[Turn]) -> list[Turn]:
     """Count syllables and words, at the other adults' rate, for one who was taken for a child."""
-    changed = [
-        at
-        for at, (new, old) in enumerate(zip(turns, before, strict=True))
-        if new.voice_type in ADULTS and old.voice_type not in ADULTS
+    adults = [turn for turn in before if turn.voice_type in ADULTS]
+    syllables, words = _rate(adults, "syllables"), _rate(adults, "words")
+    return [
+        new._replace(
+            syllables=syllables and syllables * new.duration, words=words and words * new.duration
+        )
+        if new.voice_type in ADULTS
+        and old.voice_type not in ADULTS
+        and old.syllables is old.words is None
+        else new
+        for new, old in zip(turns, before, strict=True)
     ]
-    for unit in ("syllables", "words") if changed else ():
-        counted = [t for t in before if t.voice_type in ADULTS and getattr(t, unit) is not None]
-        if seconds := sum(turn.duration for turn in counted):
-            rate = sum(getattr(turn, unit) for turn in counted) / seconds
-            for at in changed:
-                if getattr(turns[at], unit) is None:
-                    turns[at] = turns[at]._replace(**{unit: rate * turns[at].duration})
-    return turns
+
+
+def _rate(turns: Sequence[Turn], unit: str) -> float | None:
+    counted = [turn for turn in turns if getattr(turn, unit) is not None]
+    seconds = sum(turn.duration for turn in counted)
+    return sum(getattr(turn, unit) for turn in counted) / seconds if seconds else None
 
 
 def _split_electronic(turns: Sequence[Turn]) -> tuple[list[Turn], list[Turn]]:

@@ -10,7 +10,7 @@ import soundfile
 from browsing import RATE, pitches_played, start_listening, tones, visit, wait_until
 from playwright.sync_api import expect
 
-from daylong.api.pages import name as make_pages
+from daylong import api
 from daylong.lab.names import names_as_annotations
 from daylong.lab.sources import read_labelled
 
@@ -109,7 +109,7 @@ def test_a_label_in_two_recordings_that_were_diarized_apart_is_two_voices(daylon
         Path(f"turns/{name}.rttm").write_text(f"SPEAKER {name} 1 0 1 <NA> <NA> FA1 <NA> <NA>\n")
         soundfile.write(f"{name}.wav", tones(2, [(0, 1, 100 * ord(name[1]))]), RATE)
     Path("lab.csv").write_text("recording,child\none.wav,Ana\ntwo.wav,Ana\n")
-    [path] = make_pages("turns", "naming", recordings="lab.csv")
+    [path] = api.name("turns", "naming", recordings="lab.csv")
     with visit(browser, path) as page:
         press(page, "m g")
         assert len(json.loads(saved(page).read_text())["voices"]) == 2
