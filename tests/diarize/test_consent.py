@@ -168,6 +168,17 @@ def test_a_renamed_swapped_or_copied_file_keeps_its_exclusions(pair):
     assert pair.summary("excluded_s") == {"ana": "6.0", "backup": "6.0", "ben": "0"}
 
 
+def test_a_name_that_is_used_again_is_in_doubt_but_the_newcomers_id_is_not(project):
+    project.record("rec/REC001.wav", 0)
+    project.diarize("rec")
+    Path("rec/REC001.wav").rename("rec/ana.wav")
+    project.record("rec/REC001.wav", 1)
+    project.diarize("rec")
+    assert "could be any of" in project.attempt("rec", *project.naps("REC001,0,6")).err
+    project.diarize("rec", *project.naps("REC001_,0,6", "ana,0,1"))
+    assert project.summary("excluded_s") == {"REC001": "1.0", "REC001_": "6.0"}
+
+
 @pytest.mark.parametrize("slip", ["line added", "line deleted", "record deleted"])
 def test_tampering_with_the_folder_lifts_nothing(pair, slip):
     pair.diarize("rec", *pair.naps("ana,0,6"))

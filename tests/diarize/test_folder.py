@@ -120,12 +120,13 @@ def test_a_summary_that_excel_holds_does_not_stop_the_run(pair, monkeypatch, hin
 
 
 def test_the_api_takes_strings_and_gives_the_folders_details(pair):
-    hints = api.Hints(
-        exclude=pair.naps("ana,0,2")[1], recordings=pair.write("t.csv", "file,child\nana,A")
-    )
+    types = pair.write("vtc.rttm", "SPEAKER ana 1 0 11 <NA> <NA> FEM <NA> <NA>")
+    table = pair.write("t.csv", "file,child\nana,A")
+    hints = api.Hints(exclude=pair.naps("ana,0,2")[1], types=types, recordings=table)
     turns = api.diarize("rec/ana.wav", hints, config="quick.toml", electronic=True)
     api.diarize_files("rec/ana.wav", "o", hints, config="quick.toml", formats="EAF")
     stored = read_annotations(Path("o"))["ana"]
     assert set(turns) == {*stored.turns, *stored.electronic}
     assert sum(turn.syllables or 0 for turn in turns) > 0
+    assert Path("o/details/ana.csv").read_text().count("\n") == len(turns) + 1
     assert Path("o/eaf/ana.eaf").exists()

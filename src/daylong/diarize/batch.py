@@ -72,14 +72,19 @@ def _read_stage_10(rttm: Path, system: System) -> tuple[Annotations, dict[str, l
     return read_turns(rttm.parent), samples
 
 
-def prepare_sources(sources: Mapping[str, Source], data: Path, jobs: Jobs) -> dict[str, InputError]:
-    """Run stage 0, which finds every fault of the audio. Return those of each recording."""
+def prepare_sources(
+    sources: Mapping[str, Source], data: Path, jobs: Jobs, thorough: bool = True
+) -> dict[str, InputError]:
+    """Run stage 0, and return the faults of the audio: all of them, if `thorough`.
+
+    That decodes whole files, which is a waste where only minutes of each day will be heard.
+    """
 
     @stage(0)
     def prepare(key: str, out: Path) -> None:
-        _write_data(sources, out, jobs)
+        _write_data(sources, out, jobs, thorough)
 
-    prepare(digest(sources), data)  # A day's speech regions are too many for a stage's record.
+    prepare(digest([sources, thorough]), data)  # A day's speech is too much for a stage's record.
     return {name: InputError(line) for name, line in _findings(data)["faults"].items()}
 
 
@@ -87,14 +92,14 @@ def _findings(data: Path) -> dict[str, dict]:
     return json.loads((data / _FINDINGS).read_bytes())
 
 
-def _write_data(sources: Mapping[str, Source], out: Path, jobs: Jobs) -> None:
+def _write_data(sources: Mapping[str, Source], out: Path, jobs: Jobs, thorough: bool) -> None:
     """Write the data directory of the readable recordings, with what is known of them."""
     listed = {
         name: Recording(source.audio, channel=source.channel, num_speakers=source.num_speakers)
         for name, source in sources.items()
     }
     excluded = {name: source.excluded for name, source in sources.items() if source.excluded}
-    opened, signs, faults = open_recordings(listed, out, jobs, excluded, thorough=True)
+    opened, signs, faults = open_recordings(listed, out, jobs, excluded, thorough)
     for name, recording in opened.items():
         given = sources[name].speech or sources[name].types or ()
         if (last := max((span[0] for span in given), default=0)) > recording.duration + _SLACK:

@@ -38,6 +38,7 @@ def enrol_into(
         annotations,
         *(names.turns_of(annotations) if is_by_ear else ()),
     ]
+    folders += [Path(hints.exclude)] if hints.exclude else []
     sources = find_inputs(inputs, hints, voices.catalogue, folders=folders).sources
     if voices.withdraw() or (out.exists() and hints.exclude):
         voices.write()  # A withdrawal counts even if the rest fails.

@@ -82,7 +82,7 @@ def _prepared(sources: Mapping[str, Source], jobs: Jobs) -> Iterator[Path]:
     """Yield a data directory of the recordings, beside which further stages may write."""
     with tempfile.TemporaryDirectory() as folder, throwaway(Path(folder, "work")):
         data = Path(folder, "work", "data")
-        for fault in prepare_sources(sources, data, jobs).values():
+        for fault in prepare_sources(sources, data, jobs, thorough=False).values():
             raise fault
         yield data
 
@@ -97,9 +97,8 @@ def _samples(
     shares, vectors = (
         rows.astype(float).round(4).tolist() for rows in (loaded.type_shares, loaded.vectors)
     )
-    for segment, *values in zip(segments, shares, vectors, strict=True):
+    place = source.family or "", segments[0].recording, source.audio, source.channel
+    for segment, share, vector in zip(segments, shares, vectors, strict=True):
         turn = turns[bisect_right(turns, segment.start + _GAP, key=lambda turn: turn.start) - 1]
-        yield Sample(
-            *(turn.speaker, turn.voice_type, segment.start, segment.end, *values),
-            *(source.family or "", segment.recording, source.audio, source.channel),
-        )
+        span = segment.start, segment.end
+        yield Sample(turn.speaker, turn.voice_type, *span, share, vector, *place)

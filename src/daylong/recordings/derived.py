@@ -8,6 +8,7 @@ import json
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from daylong.errors import InputError
@@ -25,6 +26,7 @@ from daylong.recordings.record import Record
 from daylong.recordings.recording import WHOLE
 from daylong.recordings.storing import moved_with
 from daylong.runner import write_text
+from daylong.runner.fingerprints import stamp
 from daylong.turns import Span, subtract
 
 LIST = ".daylong-derived"
@@ -50,8 +52,7 @@ def register(source: Path, files: Mapping[Path, Iterable[str]], format: str | No
     """
     listed = {path: list(names) for path, names in files.items()}
     for folder in origins_of(source):
-        uem = folder / EXCLUDE_UEM
-        excluded = read_uem(uem) if uem.exists() else {}
+        excluded = _exclusions(folder / EXCLUDE_UEM, stamp(folder / EXCLUDE_UEM))
         entries = [
             _entry(folder, path, {name: excluded.get(name, []) for name in names}, format)
             for path, names in listed.items()
@@ -59,6 +60,11 @@ def register(source: Path, files: Mapping[Path, Iterable[str]], format: str | No
         _append(folder, entries)
         for place in {path.parent for path in listed if _holds_turns(path, format)}:
             note_origin(place, folder)
+
+
+@lru_cache(maxsize=1)  # Pages are listed one at a time.
+def _exclusions(uem: Path, size_and_date: str) -> dict[str, list[Span]]:
+    return read_uem(uem) if size_and_date else {}
 
 
 def _holds_turns(path: Path, format: str | None) -> bool:

@@ -129,8 +129,10 @@ def _link(own: Recording, audio: Path, is_copy: bool) -> None:
 
 def _add_outcome(own: Recording, record: Record) -> None:
     if outcome := record.outcomes.get(own.name):
-        own.excluded, own.labels = record.excluded(own.name), outcome.family or ""
         own.system, own.signs = record.systems.get(outcome.system, {}), outcome.signs
+        own.excluded = record.excluded(own.name)
+        if outcome.family and own.system.get("speaker_network"):  # I-vectors share no labels.
+            own.labels = outcome.family
 
 
 def _warn(problem: str, names: Collection[str]) -> None:

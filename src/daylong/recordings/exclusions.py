@@ -138,12 +138,13 @@ class _Placer:
             if own is None and is_alone and len(self._given) == 1 and not row.audio:
                 [own] = self._given
         if own is None:
-            near = difflib.get_close_matches(row.reference, self._recordings, n=1)
+            name = plain_name(row.reference)
+            near = difflib.get_close_matches(name, self._recordings, n=1)
             hint = f" (did you mean {near[0]}?)" if near else ""
             remedy = "correct it, or give the whole lab's table with --recordings"
             if not row.named:
                 remedy = "name the file after one, or give it a column recording"
-            raise _error(row, f"no known recording is called {row.reference}{hint}; {remedy}")
+            raise _error(row, f"no known recording is called {name}{hint}; {remedy}")
         return own
 
     def _by_content(self, audio: Path) -> Recording | None:

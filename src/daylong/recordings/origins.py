@@ -15,10 +15,11 @@ NOTE = ".daylong-origins"
 
 
 def origins_of(path: Path) -> list[Path]:
-    """Return the output folder that holds `path`, and those that its files were made from."""
+    """Return the output folder that holds `path`, or else those that its files were made from."""
+    if folder := output_folder(path):
+        return [folder]
     notes = path.rglob(NOTE) if path.is_dir() else path.parent.glob(NOTE)
-    noted = (folder for note in sorted(notes) for folder in _read(note))
-    return list(dict.fromkeys(filter(None, [output_folder(path), *noted])))
+    return list(dict.fromkeys(folder for note in sorted(notes) for folder in _read(note)))
 
 
 def note_origin(place: Path, folder: Path) -> None:

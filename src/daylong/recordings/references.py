@@ -33,7 +33,11 @@ class References:
 
     def find(self, reference: str, source: Path, line: int | None = None) -> Recording | None:
         """Return the one recording that the reference fits, if any. Several are an error."""
-        found = self.candidates(reference)
+        found, by_id = self.candidates(reference), self._by_id.get(reference)
+        if len(found) > 1 and by_id:
+            # An id is not put in doubt by what another file used to be called.
+            key = _key([reference])
+            found = [own for own in found if own is by_id or key in _spellings(own, [])]
         if len(found) > 1:
             choices = some([f"{own.name} ({own.audio or own.facts.reference})" for own in found])
             raise InputError(
@@ -72,8 +76,7 @@ class References:
     def _by_spelling(self) -> dict[str, list[Recording]]:
         index = defaultdict(list)
         for own in self._recordings:
-            paths = filter(None, [own.audio, *own.earlier_paths, own.facts.reference])
-            for key in {_key([own.name]), *(key for path in paths for key in _tails(str(path)))}:
+            for key in _spellings(own, own.earlier_paths):
                 index[key].append(own)
         return index
 
@@ -102,6 +105,11 @@ def split_reference(reference: str) -> tuple[list[str], str]:
     if path.suffix.lower() in AUDIO_SUFFIXES:
         return [*parts[:-1], path.stem], path.suffix[1:]
     return parts, ""
+
+
+def _spellings(own: Recording, earlier_paths: Iterable[Path]) -> set[str]:
+    paths = filter(None, [own.audio, own.facts.reference, *earlier_paths])
+    return {_key([own.name]), *(key for path in paths for key in _tails(str(path)))}
 
 
 def _tails(path: str) -> Iterator[str]:

@@ -16,6 +16,7 @@ from daylong.formats.kaldi.datadir import Recording
 from daylong.formats.kaldi.datadir_checks import validate
 from daylong.formats.kaldi.side_files import read_columns
 from daylong.formats.kaldi.splitting import read_segments
+from daylong.recordings import identify
 from daylong.runner.jobs import make_jobs
 from daylong.stages.common import prepare
 from daylong.stages.common.rearrange import Selection, combine_data, subset_data
@@ -137,12 +138,13 @@ def test_a_long_pipe_is_run_once_and_a_short_one_is_kept(tmp_path, monkeypatch, 
     assert len(list(tmp_path.glob("out/**/*.wav"))) == 1
 
 
-def test_a_copy_holds_nothing_that_is_excluded(prepared, folder, file, monkeypatch):
+def test_a_copy_holds_nothing_that_is_excluded(prepared, folder, file, monkeypatch, tmp_path):
     monkeypatch.setattr(opening, "_LONGEST_UNCOPIED", 2.0)
     soundfile.write(folder / "c.mp3", np.sin(np.arange(320000) / 5) / 2, 16000)
     data = prepared(audio=folder, exclude=file("nap.uem", "c 1 15 18\n"))
     seconds = soundfile.read(data.recordings["c"].audio)[0].reshape(20, -1)
     assert np.flatnonzero(~seconds.any(axis=1)).tolist() == [15, 16, 17]
+    assert (tmp_path / "out/reco2content").read_text().split() == ["c", identify(folder / "c.mp3")]
 
 
 @pytest.mark.parametrize(

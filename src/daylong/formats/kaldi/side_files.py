@@ -12,6 +12,7 @@ from daylong.formats.annotations import read_rttm, read_uem, write_rttm, write_u
 from daylong.formats.annotations.annotation import recording_id
 from daylong.formats.kaldi import scp
 
+CONTENTS = "reco2content"  # the digest of each original that wav.scp names a decoded copy of
 UTTERANCE_TABLES = (
     *("feats.scp", "vad.scp", "vectors.scp", "labels", "text"),
     *("utt2dur", "utt2num_frames", "utt2lang", "utt2uniq", "utt2parent"),
@@ -72,6 +73,7 @@ SIDE_FILES = {
     **dict.fromkeys([REF_RTTM, SPEECH_RTTM], SideFile("recording", read_rttm, write_rttm)),
     REF_UEM: SideFile("recording", read_uem, write_uem),
     EXCLUDE_UEM: SideFile("recording", read_uem, write_uem, may_be_partial=True),
+    CONTENTS: SideFile("recording", scp.read_pairs, scp.write_pairs, may_be_partial=True),
     "reco2file_and_channel": SideFile("recording", scp.read_pairs, scp.write_pairs),
     **dict.fromkeys(
         ["spk2gender", "cmvn.scp"], SideFile("speaker", scp.read_pairs, scp.write_pairs)
