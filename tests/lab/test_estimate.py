@@ -206,7 +206,7 @@ def test_clips_of_unknown_kind_are_not_taken_for_random(daylong, study):
     write_elan({name: Annotation(own, CLIPS) for name, own in study.items()})
     command = ["estimate", "turns", "--ref", "annotated", "--recordings", "lab.csv", "--out", "o"]
     assert "list them in --uem" in daylong(*command).err
-    assert daylong(*command, "--uem", "ref.uem").status == 0
+    assert daylong(*command, "--uem", "annotated").status == 0
 
 
 def test_one_annotated_family_gives_no_interval(study):

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from daylong.formats.annotations import TierMap, read_coverage, read_tier_map
 from daylong.formats.outputs import write_outputs
 from daylong.formats.tables import csv_text
-from daylong.lab.clips import Clip, annotated_clips, with_silent_recordings
+from daylong.lab.annotated_clips import Clip, annotated_clips, with_silent_recordings
 from daylong.lab.days import Labelled
 from daylong.lab.measures import count_tables
-from daylong.lab.results import Table
+from daylong.lab.result_tables import Table
 from daylong.lab.sources import read_labelled, read_reference
 from daylong.lab.window import Window, within_window
 from daylong.recordings import register, resolver

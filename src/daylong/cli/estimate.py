@@ -13,7 +13,7 @@ from pathlib import Path
 
 from daylong.api.measuring import PAGE, run_estimate
 from daylong.cli.measure import add_options, options
-from daylong.lab.results import Table, brief
+from daylong.lab.result_tables import Table, brief
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

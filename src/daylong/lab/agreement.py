@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from daylong.algorithms.estimation.reliability import agreement
-from daylong.lab.clips import REPRESENTATIVE, Clip
+from daylong.lab.annotated_clips import REPRESENTATIVE, Clip
 from daylong.lab.counts import MEASURES
-from daylong.lab.results import Table, rounded
+from daylong.lab.result_tables import Table, rounded
 from daylong.lab.totals import ALL_ADULTS, ELECTRONIC, Totals, unknown
 from daylong.turns import VoiceType
 

@@ -12,7 +12,7 @@ import numpy as np
 from daylong.lab.counts import DETAILS, HOUR, MEASURES
 from daylong.lab.days import Day, Labelled, alone, join_days
 from daylong.lab.exchanges import Voice
-from daylong.lab.results import Table, rounded
+from daylong.lab.result_tables import Table, rounded
 from daylong.lab.totals import (
     ALL_ADULTS,
     ELECTRONIC,

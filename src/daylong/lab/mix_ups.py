@@ -10,8 +10,8 @@ from scipy.optimize import linear_sum_assignment
 
 from daylong.formats.annotations.speakers import is_speaker_tier
 from daylong.lab.agreement import BOUNDS, FIGURES, by_kind, compare
-from daylong.lab.clips import Clip
-from daylong.lab.results import Table, rounded
+from daylong.lab.annotated_clips import Clip
+from daylong.lab.result_tables import Table, rounded
 from daylong.lab.totals import UNTYPED, are_named
 from daylong.turns import Turn, VoiceType
 

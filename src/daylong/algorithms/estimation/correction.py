@@ -145,8 +145,8 @@ def corrected_mean(days: Days, clips: Clips) -> Corrected:
     # What no clip holds may still fill 3 / n of such clips (the rule of three). How much there is
     # of it where it occurs, only the classifier can say.
     typical = _ratio(clips.automatic.sum(0), (clips.automatic > 0).sum(0))
-    unheard = 3 / len(clips.day) * np.maximum(typical, days.automatic.max(0))
-    return Corrected(estimate, low.clip(0), high + unheard * ~clips.human.any(0), floor)
+    unseen = 3 / len(clips.day) * np.maximum(typical, days.automatic.max(0))
+    return Corrected(estimate, low.clip(0), high + unseen * ~clips.human.any(0), floor)
 
 
 def _slopes_without_each(

@@ -10,7 +10,7 @@ from daylong.algorithms.estimation import correction
 from daylong.algorithms.estimation.correction import Corrected, Days
 from daylong.algorithms.estimation.reliability import intraclass_correlation
 from daylong.lab.estimates.survey import Survey
-from daylong.lab.results import Table, rounded
+from daylong.lab.result_tables import Table, rounded
 
 MEAN = "mean"
 

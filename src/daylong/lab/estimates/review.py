@@ -10,11 +10,11 @@ import numpy as np
 
 from daylong import __version__
 from daylong.formats.pages import render
-from daylong.lab.clips import REPRESENTATIVE, Clip
+from daylong.lab.annotated_clips import REPRESENTATIVE, Clip
 from daylong.lab.estimates.fitting import MEAN
 from daylong.lab.estimates.plot import Axis
 from daylong.lab.estimates.survey import Survey
-from daylong.lab.results import Table, brief
+from daylong.lab.result_tables import Table, brief
 from daylong.lab.window import Window
 
 Row = dict[str, Any]
@@ -48,10 +48,10 @@ def review_page(
     survey: Survey, clips: Sequence[Clip], tables: Mapping[str, Table], window: Window | None
 ) -> str:
     rows = {name: table.records() for name, table in tables.items() if name != "agreement_clips"}
-    # A group that neither side ever heard would only fill the page with zeros.
-    heard = {(row["voice_type"], row["measure"]) for row in rows["estimates"] if _is_heard(row)}
+    # A group that neither side ever found would only fill the page with zeros.
+    occurring = {(row["voice_type"], row["measure"]) for row in rows["estimates"] if _occurs(row)}
     for name in ("estimates", "agreement", "reliability"):
-        rows[name] = [row for row in rows[name] if (row["voice_type"], row["measure"]) in heard]
+        rows[name] = [row for row in rows[name] if (row["voice_type"], row["measure"]) in occurring]
     people = _grouped(rows["agreement_by_person"], "sampling")
     return render(
         "lab/estimates/review.html",
@@ -73,7 +73,7 @@ def review_page(
     )
 
 
-def _is_heard(row: Row) -> bool:
+def _occurs(row: Row) -> bool:
     return row["term"] == MEAN and (row["estimate"] > 0 or row["automatic"] > 0 or row["high"] > 0)
 
 

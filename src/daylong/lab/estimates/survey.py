@@ -11,7 +11,7 @@ from daylong.algorithms.estimation.correction import Clips, Days
 from daylong.errors import InputError
 from daylong.formats.text import some
 from daylong.lab.agreement import amounts, is_reported
-from daylong.lab.clips import REPRESENTATIVE, Clip
+from daylong.lab.annotated_clips import REPRESENTATIVE, Clip
 from daylong.lab.counts import HOUR, MEASURES
 from daylong.lab.days import Labelled, alone
 from daylong.lab.estimates.predictors import read_predictors
