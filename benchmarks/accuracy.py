@@ -3,8 +3,11 @@
 No collar, overlap scored, no speaker count given. `--config` tries other settings throughout.
 """
 
+import json
 import re
 import shutil
+import subprocess
+import sys
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +17,7 @@ import numpy as np
 import soundfile
 
 from benchmarks.common import DATA, WORK, report, wav_copies
-from benchmarks.peers.campplus import export
 from benchmarks.simulated import SETS, simulated_set
-from daylong.algorithms.neural.xvectors import EmbeddingSettings
 from daylong.algorithms.scoring import one_speaker, pool, score_clips, voice_type_f_scores
 from daylong.api import Hints, enrol
 from daylong.command import script_parser
@@ -34,10 +35,10 @@ HERE = WORK / "accuracy"
 CLIP_SETS = ("homes", "conversations", "short_turns", "long_turns")
 # Those that keep stage 2's settings come first, so that they share its work.
 ABLATIONS: dict[str, tuple[str, dict[str, Any]]] = {
-    "no drift": ("speakers", {"drift": 0.0}),
-    "no reassignment or second merge": ("speakers", {"passes": 0}),
-    "no voice types in clustering": ("speakers", {"type_weight": 0.0}),
-    "no local speakers or neighbours": ("speakers", {"link_weight": 0.0}),
+    "no whitening": ("speakers", {"ridge": 1000.0}),
+    "no graph of near neighbours": ("speakers", {"neighbour_odds": 0.0}),
+    "no voice types in linking": ("speakers", {"type_odds": 0.0}),
+    "no belief in few speakers": ("speakers", {"few_speakers": 0.0}),
     "no segmentation model": ("speech", {"detector": "activity"}),
     "energy detector": ("speech", {"detector": "energy"}),
 }
@@ -45,7 +46,7 @@ ABLATIONS: dict[str, tuple[str, dict[str, Any]]] = {
 
 def main() -> None:
     parser = script_parser(__doc__)
-    parts = {part.__name__: part for part in (sets, families, campplus, ablations, day)}
+    parts = {part.__name__: part for part in (sets, real_voices, families, ablations, day)}
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--config", type=Path, help="settings in place of the model's own")
     args = parser.parse_args()
@@ -74,6 +75,12 @@ def sets(system: System, _config: Path | None) -> dict[str, Any]:
     return figures | {"homes_reference_speech": errors(truth, given)}
 
 
+def real_voices(_system: System, config: Path | None) -> dict[str, Any]:
+    options = ["--config", str(config)] if config else []
+    printed = subprocess.check_output([sys.executable, "-m", "benchmarks.voices", *options])
+    return json.loads(printed.splitlines()[-1])
+
+
 def ablations(system: System, _config: Path | None) -> dict[str, Any]:
     figures: dict[str, Any] = defaultdict(dict)
     for title, (table, changes) in ABLATIONS.items():
@@ -82,19 +89,6 @@ def ablations(system: System, _config: Path | None) -> dict[str, Any]:
         for name in CLIP_SETS:
             audio, truth = load(name)
             figures[title][name] = errors(truth, diarize([audio], name, changed))
-    return figures
-
-
-def campplus(system: System, _config: Path | None) -> dict[str, Any]:
-    embedding = EmbeddingSettings(source=str(export(WORK / "campplus.onnx")))
-    figures: dict[str, Any] = defaultdict(dict)
-    for drift in (system.config.speakers.drift, 0.08):
-        speakers = replace(system.config.speakers, drift=drift)
-        config = replace(system.config, embedding=embedding, speakers=speakers)
-        for name in CLIP_SETS:
-            audio, truth = load(name)
-            found = diarize([audio], name, replace(system, config=config))
-            figures[f"drift {drift}"][name] = errors(truth, found)
     return figures
 
 

@@ -1,4 +1,4 @@
-"""Every figure in the docs, peers included, in about an hour. Use an idle machine."""
+"""Every figure in the docs, peers included, in some hours. Use an idle machine."""
 
 import json
 import subprocess
@@ -7,7 +7,10 @@ import sys
 from benchmarks.common import report
 from daylong.command import script_parser
 
-NAMES = ("accuracy", "senko", "day", "interfaces", "scale", "annotations", "study", "kaldi")
+NAMES = (
+    *("accuracy", "people", "adaptation", "syllables", "estimates", "senko", "day"),
+    *("interfaces", "scale", "annotations", "study", "kaldi"),
+)
 
 
 def main() -> None:

@@ -19,7 +19,9 @@ REQUIREMENTS = ("torch==2.13.0", SENKO)
 
 def main() -> None:
     parser = script_parser(__doc__)
-    parser.add_argument("--sets", nargs="+", default=["homes", "conversations"], metavar="NAME")
+    parser.add_argument(
+        "--sets", nargs="+", default=["homes", "people", "conversations"], metavar="NAME"
+    )
     parser.epilog = "Other options, such as --config, go to daylong diarize."
     args, options = parser.parse_known_args()
     python = install_senko()

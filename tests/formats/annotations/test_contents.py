@@ -196,11 +196,18 @@ def test_a_draft_that_was_only_saved_again_is_not_annotated(draft, tmp_path):
 @pytest.mark.parametrize(
     "edit", [(">Y<", ">N<"), ('VALUE="1000"', 'VALUE="900"'), (r">draft \w+<", ">done<")]
 )
-def test_corrected_and_silent_clips_count_with_their_kind_and_weight(draft, edit):
+def test_corrected_clips_count_with_their_kind_and_weight(draft, edit):
     draft.write_text(re.sub(*edit, draft.read_text(), count=1))
-    day, done = only(draft), [CLIPS[0], CLIPS[2]]
-    assert (len(day.turns), day.stretches, day.drafts) == (3, done, [CLIPS[1]])
+    day, done = only(draft), CLIPS[:1]
+    assert (len(day.turns), day.stretches, day.drafts) == (3, done, CLIPS[1:])
     assert (day.sampling, day.weights) == (dict.fromkeys(done, "random"), dict.fromkeys(done, 12.5))
+
+
+def test_an_empty_clip_is_silence_only_once_a_later_one_is_done(tmp_path):
+    blank = Annotation(stretches=CLIPS, drafts=CLIPS)
+    [path] = write_annotations(tmp_path / "day.eaf", {"day": blank})
+    path.write_text(path.read_text().replace(re.findall(r"draft \w+", path.read_text())[1], "done"))
+    assert (only(path).stretches, only(path).drafts) == (CLIPS[:2], CLIPS[2:])
 
 
 def test_an_unmarked_draft_is_known_by_its_checksum(draft):

@@ -64,16 +64,16 @@ def clip_tiers(annotation: Annotation, contents: Tiers) -> dict[str, list[Interv
 def _untouched(clips: list[Interval], contents: Tiers) -> list[Span]:
     """Return the drafts that hold what they were written with.
 
-    An empty one gives an annotator nothing to change, so it counts as done once any other is.
+    An empty one gives an annotator nothing to change, so it counts as done once a later one is.
+    An earlier one proves nothing: in a blank file, every clip that is still to do is empty.
     """
     unchanged = [
         (start, end)
         for start, end, text in clips
         if text.startswith(_DRAFT) and text == _draft_mark((start, end), contents)
     ]
-    if len(unchanged) < len(clips):
-        unchanged = [span for span in unchanged if _inside(span, contents)]
-    return sorted(unchanged)
+    reached = max((clip.start for clip in clips if clip[:2] not in unchanged), default=-1)
+    return sorted(span for span in unchanged if span[0] > reached or _inside(span, contents))
 
 
 def _draft_mark(clip: Span, contents: Tiers) -> str:
