@@ -63,7 +63,7 @@ def lab(shared_data, tmp_path_factory):
     write_uem(folder / "naps.uem", {TAUGHT[0]: [WITHDRAWN]})
     hints = Hints(recordings=folder / "lab.csv", exclude=folder / "naps.uem")
     reads, diarized = [], []
-    excerpts, trial = frames._excerpts, trials.Trials._diarize
+    excerpts, trial = frames.excerpts, trials.Trials._diarize
 
     def noting_reads(material):
         found = excerpts(material)
@@ -77,7 +77,7 @@ def lab(shared_data, tmp_path_factory):
         trial(self, fold, parts, files)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(frames, "_excerpts", noting_reads)
+        patch.setattr(frames, "excerpts", noting_reads)
         patch.setattr(trials.Trials, "_diarize", killed_once)
         with pytest.raises(KeyboardInterrupt):
             adapt(folder / "audio", notes, folder / "model", hints)

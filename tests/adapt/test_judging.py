@@ -18,7 +18,7 @@ from daylong.turns import Turn, VoiceType
 KCHI, OCH, FEM, MAL = VoiceType
 
 
-def verdict(first="FA1", second="FA2", words=(20, 20, 20)):
+def trials(first="FA1", second="FA2", words=(20, 20, 20)):
     """Adapted speech finds more, adapted types are wrong, and a step of 0.5 parts the women."""
     truth = {
         name: [Turn(0, 10, first, FEM, words=n), Turn(10, 20, second, FEM, words=n and 0)]
@@ -38,18 +38,16 @@ def verdict(first="FA1", second="FA2", words=(20, 20, 20)):
 
     clips = [Clip(name, 0, 20) for name in truth]
     head = SimpleNamespace(linear=np.ones((1, N_OUTPUTS)))
-    return judge(
-        SimpleNamespace(
-            material=Material(Path(), {}, truth, clips, [0, 1, 2], "recordings"),
-            lessons=SimpleNamespace(taught=[Part.SPEECH, Part.TYPES], head=head),
-            system=SimpleNamespace(config=Config()),
-            run=run,
-        )
+    return SimpleNamespace(
+        material=Material(Path(), {}, truth, clips, [0, 1, 2], "recordings"),
+        lessons=SimpleNamespace(taught=[Part.SPEECH, Part.TYPES], head=head),
+        system=SimpleNamespace(config=Config()),
+        run=run,
     )
 
 
 def test_what_helps_is_kept_and_what_harms_is_left_out():
-    found = verdict()
+    found = judge(trials())
     assert found.used == [Part.SPEECH, Part.INDIVIDUALS, Part.WORDS]
     assert Part.TYPES in found.tried
     assert (found.step, found.words_per_syllable) == (0.5, 0.5)
@@ -58,12 +56,22 @@ def test_what_helps_is_kept_and_what_harms_is_left_out():
 
 
 def test_a_folds_words_are_counted_at_the_other_folds_rate():
-    found = verdict(words=(10, 10, 16))
+    found = judge(trials(words=(10, 10, 16)))
     assert found.words_per_syllable == 0.3
     assert found.after.error(Part.WORDS) == pytest.approx(100 * (3 + 3 + 6) / 36)
 
 
 def test_voice_types_alone_teach_nothing_of_individuals_or_words():
-    found = verdict("FEM", "KCHI", words=(None, None, None))
+    found = judge(trials("FEM", "KCHI", words=(None, None, None)))
     assert (found.tried, found.step) == ([Part.SPEECH, Part.TYPES], 0)
     assert found.words_per_syllable == Config().words.per_syllable
+
+
+@pytest.mark.parametrize(("rival", "is_tuned"), [([Part.SPEECH], True), ([Part.TYPES], False)])
+def test_a_tuned_network_is_kept_only_if_it_beats_the_heads(rival, is_tuned):
+    heads = trials(second="FA1")
+    heads.lessons.head.linear[:] = 0
+    found = judge(heads, SimpleNamespace(run=lambda parts, steps: heads.run(rival, steps)))
+    assert found.is_tuned is is_tuned
+    assert (Part.SPEECH in found.used) is is_tuned
+    assert found.after.error(Part.SPEECH) == (0 if is_tuned else 25)

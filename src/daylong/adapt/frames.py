@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daylong.adapt.material import Material
+from daylong.algorithms.adaptation.folds import by_clip
 from daylong.algorithms.adaptation.learning import Frames
 from daylong.algorithms.adaptation.parts import known_targets
 from daylong.algorithms.neural import activity
@@ -24,20 +25,24 @@ from daylong.formats.models.directory import read_model
 from daylong.formats.models.networks import find_network, open_network
 from daylong.formats.models.parts import load_part, save_parts
 from daylong.runner import Jobs, group_blocks
-from daylong.turns import Turn, crop, shift
+from daylong.turns import Turn, shift
 
 # This bounds the memory. Neighbouring frames are much alike, so little is lost by skipping some.
-_MOST_FRAMES = 200_000
-_TICKS = round(activity.FRAME_SECONDS / TICK)
+MOST_FRAMES = 200_000
+TICKS = round(activity.FRAME_SECONDS / TICK)
 
 
-class _Excerpt(NamedTuple):
+class Excerpt(NamedTuple):
     recording: Recording
     start: float
     end: float
     turns: list[Turn]  # with times from `start`
     has_individuals: bool
     fold: int
+
+    def samples(self) -> np.ndarray:
+        with self.recording.open() as audio:
+            return audio.read(self.start, self.end)
 
 
 def take_frames(material: Material, system: System, out: Path, jobs: Jobs) -> tuple[Frames, float]:
@@ -47,24 +52,29 @@ def take_frames(material: Material, system: System, out: Path, jobs: Jobs) -> tu
         segmentation = find_network(
             settings.source, settings.file, settings.sha256, settings.revision
         )
-    stride = max(material.seconds / activity.FRAME_SECONDS / _MOST_FRAMES, 1)
-    blocks, seconds = group_blocks(_excerpts(material), lambda own: own.end - own.start)
+    stride = max(material.seconds / activity.FRAME_SECONDS / MOST_FRAMES, 1)
+    blocks, seconds = group_blocks(excerpts(material), lambda own: own.end - own.start)
     task = partial(_taker, system.model, segmentation, settings, stride)
     paths = jobs.map(task, blocks, out, "frames", weights=seconds, suffix=".npz")
     return _joined([load_part(path, Frames) for path in paths]), stride * activity.FRAME_SECONDS
 
 
-def _excerpts(material: Material) -> list[_Excerpt]:
-    excerpts, named = [], set(filter(material.has_individuals, material.turns))
-    for (name, start, end), fold in zip(material.clips, material.folds, strict=True):
-        turns = shift(crop(material.turns[name], [(start, end)]), -start)
-        excerpts.append(_Excerpt(material.recordings[name], start, end, turns, name in named, fold))
-    return excerpts
+def excerpts(material: Material) -> list[Excerpt]:
+    named = set(filter(material.has_individuals, material.turns))
+    turns = (
+        own
+        for name, spans in material.spans().items()
+        for own in by_clip(material.turns[name], spans)
+    )
+    return [
+        Excerpt(material.recordings[name], start, end, shift(own, -start), name in named, fold)
+        for (name, start, end), own, fold in zip(material.clips, turns, material.folds, strict=True)
+    ]
 
 
 def _taker(
     model: Path, segmentation: Path | None, settings: SpeechSettings, stride: float
-) -> Callable[[list[_Excerpt], Path], None]:
+) -> Callable[[list[Excerpt], Path], None]:
     inner, outputs = open_inner(model), read_model(model).outputs
     voter = open_network(segmentation) if segmentation else None
 
@@ -72,20 +82,19 @@ def _taker(
         features, logits = inner(filterbanks)
         return np.concatenate([logits, head_inputs(features, logits)], -1)
 
-    def take(excerpt: _Excerpt) -> Frames:
-        with excerpt.recording.open() as audio:
-            samples = audio.read(excerpt.start, excerpt.end)
+    def take(excerpt: Excerpt) -> Frames:
+        samples = excerpt.samples()
         filterbanks = log_mel(samples, FbankSettings())
-        n_frames = len(filterbanks) // _TICKS
+        n_frames = len(filterbanks) // TICKS
         rows = np.arange(0, n_frames, stride).astype(int)
         own, inputs = np.hsplit(activity_frames(network, filterbanks)[:n_frames], [len(outputs)])
         logits = activity.by_name(own, outputs).astype(np.float32)
         logits[:, ~np.isin(activity.OUTPUTS, outputs)] = ABSENT
         votes = np.full((n_frames, 2), np.nan)
         if voter:
-            opinion = second_opinion(voter, samples, logits.repeat(_TICKS, 0), settings)
+            opinion = second_opinion(voter, samples, logits.repeat(TICKS, 0), settings)
             theirs = log_odds(np.column_stack([opinion.speech, opinion.overlap]))
-            ticks = _TICKS * np.arange(n_frames) + _TICKS // 2
+            ticks = TICKS * np.arange(n_frames) + TICKS // 2
             votes = np.where(opinion.asked[:, None], theirs, np.nan)[ticks]
         targets = known_targets(excerpt.turns, n_frames, excerpt.has_individuals)
         columns = inputs.astype(np.float16), logits, votes, targets, np.full(n_frames, excerpt.fold)

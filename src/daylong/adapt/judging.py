@@ -1,6 +1,8 @@
 """Keep the parts that help on held-out folds."""
 
+import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from operator import methodcaller
 from typing import NamedTuple
 
@@ -19,13 +21,19 @@ class Verdict(NamedTuple):
     after: Tally  # with the parts that are used
     step: float  # of speakers.threshold
     words_per_syllable: float
+    is_tuned: bool | None  # None if fine-tuning was not tried
 
 
-def judge(trials: Trials) -> Verdict:
+def judge(trials: Trials, tuned: Trials | None = None) -> Verdict:
+    """`tuned` tries fine-tuned networks, which are kept whole if they beat the best heads."""
     steps = _STEPS if _shows_individuals(trials.material) else _STEPS[:1]
     before = trials.run([], [0.0])[0.0]
     tried, used = [*trials.lessons.taught], _choose_heads(trials, before, steps)
-    tallies = trials.run(used, steps)
+    tallies, is_tuned = trials.run(used, steps), None
+    if tuned:
+        rivals = tuned.run(tried, steps)
+        if is_tuned := helps(tallies[0.0], rivals[0.0], partial(_summed_error, tried)):
+            used, tallies = [*tried], rivals
     after, step = tallies[0.0], 0.0
     if len(steps) > 1:
         tried.append(Part.INDIVIDUALS)
@@ -44,6 +52,7 @@ def judge(trials: Trials) -> Verdict:
         total(new if is_better else old),
         step,
         round(_fit_rate(total(after)), 3) if is_better else rate,
+        is_tuned,
     )
 
 
@@ -61,6 +70,11 @@ def _choose_heads(trials: Trials, before: list[Tally], steps: Sequence[float]) -
                 break
             candidates = kept
     return used
+
+
+def _summed_error(parts: Sequence[Part], tally: Tally) -> float:
+    errors = (tally.error(part) for part in {*parts, Part.INDIVIDUALS})
+    return math.fsum(error for error in errors if not math.isnan(error))
 
 
 def _shows_individuals(material: Material) -> bool:

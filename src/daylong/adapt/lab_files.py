@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from daylong.adapt.material import CONTENTS
 from daylong.adapt.model import parameter_files
 from daylong.adapt.report import FIGURES, PAGE
 from daylong.adapt.stage import adapt_model
@@ -20,6 +19,7 @@ from daylong.formats.annotations.details import details_path, write_details
 from daylong.formats.annotations.regions import read_coverage
 from daylong.formats.kaldi.datadir import DataDir
 from daylong.formats.kaldi.scp import write_pairs
+from daylong.formats.kaldi.side_files import CONTENTS
 from daylong.formats.models.directory import DESCRIPTION
 from daylong.formats.models.parts import copy_part
 from daylong.formats.settings import digest
@@ -45,6 +45,7 @@ def adapt_into(
     hints: Hints,
     system: System,
     jobs: Jobs,
+    fine_tune: bool,
 ) -> None:
     system.require_networks("daylong adapt")
     _check_destination(out, system.model)
@@ -52,7 +53,8 @@ def adapt_into(
     work, was_there = out / _WORK, out.exists()
     try:
         with locked(work):
-            adapt_model(_prepare(sources, annotated, work, jobs), system, work / "model", jobs)
+            data = _prepare(sources, annotated, work, jobs)
+            adapt_model(data, system, work / "model", jobs, fine_tune)
             _publish(work / "model", out)
     except InputError as error:
         if not isinstance(error, JobError):  # A cluster's failure is worth resuming from.
@@ -103,7 +105,7 @@ def _prepare(sources: dict[str, Source], annotated: Annotations, work: Path, job
     """Return a data directory of the recordings with their annotations."""
     if not sources:
         raise InputError("no stretch is annotated yet; a draft counts once it has been edited")
-    for fault in prepare_sources(sources, work / "audio", jobs).values():
+    for fault in prepare_sources(sources, work / "audio", jobs, thorough=False).values():
         raise fault
 
     @stage(0)

@@ -15,10 +15,9 @@ from daylong.formats.annotations.speakers import LENA_SPEAKERS, TYPES
 from daylong.formats.kaldi.datadir import DataDir, Recording
 from daylong.formats.kaldi.pieces import read_families
 from daylong.formats.kaldi.scp import read_pairs
+from daylong.formats.kaldi.side_files import CONTENTS
 from daylong.recordings import identify
-from daylong.turns import Span, Turn, crop, intersect, subtract, total_duration, union
-
-CONTENTS = "reco2content"  # digests of the audio files, of which wav.scp may name copies
+from daylong.turns import Span, Turn, crop, intersect, parts_inside, subtract, total_duration, union
 
 _LEAST_SPEECH = 60.0  # seconds
 _SHORTEST_STRETCH = 0.2  # seconds
@@ -52,7 +51,7 @@ class Material(NamedTuple):
 
     def contents(self) -> dict[str, str]:
         """Return the digest of each annotated recording that is a file."""
-        table = self.directory / CONTENTS
+        table = self.directory / CONTENTS  # wav.scp may name decoded copies
         known = read_pairs(table) if table.exists() else {}
         audio = {name: self.recordings[name].audio for name in self.spans()}
         files = {name: Path(own) for name, own in audio.items() if isinstance(own, str)}
@@ -85,7 +84,7 @@ def read_material(data: Path) -> Material:
             doubtful / 60,
         )
     clips, speech = list(cut_clips(stretches)), {name: union(own) for name, own in people.items()}
-    seconds = [total_duration(intersect([clip[1:]], speech[clip.recording])) for clip in clips]
+    seconds = [total_duration(parts_inside(clip[1:], speech[clip.recording])) for clip in clips]
     held_out, folds = divide(clips, seconds, read_families(data))
     return Material(data, recordings, turns, clips, folds, held_out)
 

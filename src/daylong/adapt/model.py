@@ -1,4 +1,4 @@
-"""Write an adapted model: the old one's networks, one more head, and new settings."""
+"""Write an adapted model: the old one's files with a head or a tuned network, and new settings."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -12,6 +12,7 @@ from daylong.config import Config, load_config
 from daylong.diarize.route import System
 from daylong.formats.models.activity import head_file, head_files
 from daylong.formats.models.directory import Kind, read_model, write_model
+from daylong.formats.models.networks import ACTIVITY
 from daylong.formats.models.parts import copy_part, save_parts
 
 _TABLES = ("speech", "embedding", "speakers", "words")
@@ -20,29 +21,33 @@ _TABLES = ("speech", "embedding", "speakers", "words")
 def write_adapted(
     out: Path,
     system: System,
-    head: Head,
+    learnt: Head | Path,
     parts: Collection[Part],
     provenance: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write the system's model with its settings, and with what `head` teaches of `parts`."""
-    old = read_model(system.model)
+    """Write the system's model and settings with what a head, or a tuned network, has learnt."""
+    old, heads = read_model(system.model), head_files(system.model)
+    outputs = outputs_with(system.model, parts)
+    files = {file.name: file for file in parameter_files(system.model)}
     out.mkdir(parents=True, exist_ok=True)
-    for file in parameter_files(system.model):
-        copy_part(file, out / file.name)
-    kept = [
-        column
-        for part in COLUMNS
-        for column in COLUMNS[part]
-        if part in parts and head.linear[:, column].any()
-    ]
-    outputs = list(dict.fromkeys([*old.outputs, *(OUTPUTS[column] for column in kept)]))
-    if kept:
+    if isinstance(learnt, Path):  # It has also learnt what the earlier heads said.
+        files = {name: file for name, file in files.items() if file not in heads}
+        files[ACTIVITY] = learnt
+    elif kept := [column for part in COLUMNS if part in parts for column in COLUMNS[part]]:
         columns = [outputs.index(OUTPUTS[column]) for column in kept]
-        save_parts(head_file(out, len(head_files(system.model)) + 1), head.select(kept, columns))
+        save_parts(head_file(out, len(heads) + 1), learnt.select(kept, columns))
+    for name, file in files.items():
+        copy_part(file, out / name)
     config = _without_paths(system)
     fixed = {name: getattr(config, name) for name in old.fixed}
     defaults = {name: getattr(config, name) for name in (*_TABLES, *old.defaults)}
     write_model(out, Kind.NEURAL, fixed, defaults, old.provenance | {**(provenance or {})}, outputs)
+
+
+def outputs_with(model: Path, parts: Collection[Part]) -> list[str]:
+    """Return the model's outputs, and then any that the parts add."""
+    wanted = (OUTPUTS[column] for part in COLUMNS if part in parts for column in COLUMNS[part])
+    return list(dict.fromkeys([*read_model(model).outputs, *wanted]))
 
 
 def parameter_files(model: Path) -> list[Path]:

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from daylong.adapt.fine_tuning import require_pytorch, tune_networks
 from daylong.adapt.frames import take_frames
 from daylong.adapt.judging import judge
 from daylong.adapt.material import Material, read_material
-from daylong.adapt.model import write_adapted
+from daylong.adapt.model import outputs_with, write_adapted
 from daylong.adapt.report import describe, write_report
 from daylong.adapt.trials import Trials, adapted
 from daylong.algorithms.adaptation.learning import learn
@@ -23,9 +24,11 @@ _HOUR = 3600.0
 log = logging.getLogger(__name__)
 
 
-def adapt_model(data: Path, system: System, out: Path, jobs: Jobs) -> None:
+def adapt_model(data: Path, system: System, out: Path, jobs: Jobs, fine_tune: bool = False) -> None:
     """Write the system's model as the annotations in `data` improve it, and a report on how."""
     system.require_networks("adapting")
+    if fine_tune:
+        require_pytorch()
     config = system.config
     unaided = replace(
         config,
@@ -35,11 +38,11 @@ def adapt_model(data: Path, system: System, out: Path, jobs: Jobs) -> None:
         speech=replace(config.speech, reference=False),
         speakers=replace(config.speakers, known_count=False),
     )
-    _adapt_model(data, System(system.model, unaided), out, jobs)
+    _adapt_model(data, System(system.model, unaided), out, jobs, fine_tune)
 
 
 @stage(1, since="0.2.0", data=0, system=1)
-def _adapt_model(data: Path, system: System, out: Path, jobs: Jobs) -> None:
+def _adapt_model(data: Path, system: System, out: Path, jobs: Jobs, fine_tune: bool) -> None:
     material = read_material(data)
     learnt_from = _learnt_from(material, read_model(system.model).provenance)
     log.info("Learning from %.0f minutes of annotation", material.seconds / 60)
@@ -47,12 +50,17 @@ def _adapt_model(data: Path, system: System, out: Path, jobs: Jobs) -> None:
     with progress("heads", 1) as advance:
         lessons = learn(frames, frame_seconds, system.config.speech, advance)
     del frames
-    verdict = judge(Trials(material, system, lessons, scratch(out), jobs))
+    trials, tuned = Trials(material, system, lessons, scratch(out), jobs), None
+    if fine_tune:
+        outputs = outputs_with(system.model, lessons.taught)
+        tuned = replace(trials, networks=tune_networks(material, system, outputs, out, jobs))
+    verdict = judge(trials, tuned)
+    learnt = (tuned if tuned and verdict.is_tuned else trials).learnt(None)
     final = adapted(system, lessons, verdict.used, verdict.step)
     words = replace(final.config.words, per_syllable=verdict.words_per_syllable)
     final = replace(final, config=replace(final.config, words=words))
     write_report(out, describe(material, lessons, verdict))
-    write_adapted(out, final, lessons.head, verdict.used, {"learnt_from": learnt_from})
+    write_adapted(out, final, learnt, verdict.used, {"learnt_from": learnt_from})
 
 
 def _learnt_from(material: Material, provenance: dict[str, Any]) -> dict[str, list[Span]]:

@@ -10,6 +10,7 @@ from daylong.adapt.model import write_adapted
 from daylong.algorithms.adaptation.learning import Lessons
 from daylong.algorithms.adaptation.parts import Part
 from daylong.algorithms.adaptation.tallies import Tally, tally, total
+from daylong.algorithms.neural.heads import Head
 from daylong.diarize.route import System, find_vectors, label_vectors
 from daylong.filenames import CLIPS_CSV, REF_UEM
 from daylong.formats.annotations import write_uem
@@ -41,14 +42,21 @@ class Trials:
     lessons: Lessons
     work: Path
     jobs: Jobs
+    networks: Sequence[Path] = ()  # fine-tuned, to be tried in place of the heads
+
+    def learnt(self, fold: int | None) -> Head | Path:
+        """Return what was learnt without one fold, or from all."""
+        learnt = self.networks or [*self.lessons.fold_heads, self.lessons.head]
+        return learnt[-1 if fold is None else fold]
 
     def run(self, parts: Sequence[Part], steps: Sequence[float]) -> dict[float, list[Tally]]:
         """Return each fold's errors with the parts' heads, for each step of the clustering."""
         tallies: dict[float, list[Tally]] = {step: [] for step in steps}
+        what = f"adapted {', '.join(parts)}" if parts else "the model as it is"
+        what = "the fine-tuned network" if self.networks else what
         for fold in range(self.material.n_folds):
-            files = {step: self.work / f"turns-{digest([parts, step, fold])}.csv" for step in steps}
+            files = {step: self.work / f"turns-{digest([what, step, fold])}.csv" for step in steps}
             if missing := {step: file for step, file in files.items() if not file.exists()}:
-                what = f"adapted {', '.join(parts)}" if parts else "the model as it is"
                 log.info("Trying %s on fold %d of %d", what, fold + 1, self.material.n_folds)
                 self._diarize(fold, parts, missing)
             for step, file in files.items():
@@ -63,7 +71,7 @@ class Trials:
         data, model = work / "data", work / "model"
         with throwaway(work):
             self._write_data(fold, data)
-            write_adapted(model, self.system, self.lessons.fold_heads[fold], parts)
+            write_adapted(model, self.system, self.learnt(fold), parts)
             system = replace(self.system, model=model)
             vectors = find_vectors(data, adapted(system, self.lessons, parts), work, self.jobs)
             for step, file in files.items():

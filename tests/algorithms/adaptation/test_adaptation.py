@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from daylong.algorithms.adaptation.descent import gradients
-from daylong.algorithms.adaptation.folds import cut_clips, divide
+from daylong.algorithms.adaptation.folds import by_clip, cut_clips, divide
 from daylong.algorithms.adaptation.learning import Frames, learn
 from daylong.algorithms.adaptation.parts import Part, known_targets
 from daylong.algorithms.adaptation.tallies import helps, tally, total
 from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.heads import ABSENT, Head, head_inputs
 from daylong.algorithms.neural.speech import SpeechSettings
-from daylong.turns import Sound, Turn, VoiceType, union
+from daylong.turns import Sound, Turn, VoiceType, crop, union
 
 KCHI, OCH, FEM, MAL = VoiceType
 
@@ -131,6 +131,13 @@ def test_folds_cover_everything_and_never_divide_their_unit(recordings):
 def test_the_widest_unit_is_held_out(seconds, families, unit):
     clips = list(cut_clips({f"r{k}": [(0, own)] for k, own in enumerate(seconds)}))
     assert divide(clips, [clip.seconds for clip in clips], families)[0] == unit
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 20))))
+def test_turns_by_clip_are_the_cropped_turns(times):
+    turns = [Turn(start, start + length, "a", words=length) for start, length in times]
+    clips = [(2, 5), (5, 9), (14, 25)]
+    assert by_clip(turns, clips) == [crop(turns, [clip]) for clip in clips]
 
 
 def test_errors_by_hand():

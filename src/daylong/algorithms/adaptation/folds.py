@@ -1,6 +1,7 @@
 """Annotated clips, divided into folds that are held out in turn."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daylong.turns import Span, total_duration
+from daylong.turns import Span, Turn, crop, total_duration
 
 _FOLDS = 4
 _LONGEST_CLIP = 300.0  # seconds
@@ -33,6 +34,16 @@ def cut_clips(stretches: Mapping[str, Sequence[Span]]) -> Iterator[Clip]:
         for start, end in stretches[name]:
             edges = np.linspace(start, end, math.ceil((end - start) / longest) + 1).round(3)
             yield from (Clip(name, *span) for span in pairwise(edges.tolist()))
+
+
+def by_clip(turns: Sequence[Turn], clips: Sequence[Span]) -> list[list[Turn]]:
+    """Return the parts of the turns within each of one recording's clips, which are in order."""
+    touching, ends = [list[Turn]() for _ in clips], [end for _, end in clips]
+    for turn in turns:
+        first, last = (bisect_right(ends, time) for time in turn[:2])
+        for own in touching[first : last + 1]:
+            own.append(turn)
+    return [crop(own, [clip]) for own, clip in zip(touching, clips, strict=True)]
 
 
 def divide(

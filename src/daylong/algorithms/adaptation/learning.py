@@ -9,15 +9,13 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from daylong.algorithms.adaptation.descent import fit_head
-from daylong.algorithms.adaptation.parts import COLUMNS, Part
+from daylong.algorithms.adaptation.parts import COLUMNS, Part, balance, offsets, teachable
 from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.heads import ABSENT, Head
 from daylong.algorithms.neural.speech import SpeechSettings
 
 CURVE = (0.125, 0.25, 0.5, 1.0)  # shares of the annotation that the learning curve tries
 
-_LEAST_SECONDS = 10.0  # of a label, and of its absence, from which it is learnt
-_HEAVIEST = 5.0  # weight of a rare voice type's frames
 _TRUSTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _VOTED = [activity.SPEECH, activity.OVERLAP]
 _CHUNK = 8192  # frames that are corrected at once
@@ -52,7 +50,7 @@ def learn(
     """Fit the heads. Each frame stands for `frame_seconds` of annotation."""
     learner = _Learner(frames, frame_seconds, settings)
     everything = np.arange(len(frames.folds))
-    taught = [part for part in COLUMNS if learner.teachable(everything)[COLUMNS[part]].any()]
+    taught = [part for part in COLUMNS if learner.taught[COLUMNS[part]].any()]
     corrections = []
     for share in CURVE:
         fold_heads, correction = learner.cross_validate(share)
@@ -71,22 +69,14 @@ def learn(
 class _Learner:
     def __init__(self, frames: Frames, frame_seconds: float, settings: SpeechSettings) -> None:
         self.frames, self.frame_seconds, self.settings = frames, frame_seconds, settings
-        # What the settings add to a logit before it is compared with zero.
-        self.offsets = np.zeros(activity.N_OUTPUTS, np.float32)
-        self.offsets[activity.CRY] = settings.cry_bias
-        self.offsets[activity.ELECTRONIC] = -logit(settings.electronic_threshold)
-
-    def teachable(self, rows: np.ndarray) -> np.ndarray:
-        """Say for each output whether the rows hold enough of it, and enough without it."""
-        targets = self.frames.targets[rows]
-        fewer = np.minimum(np.nansum(targets, 0), np.nansum(1 - targets, 0))
-        return fewer * self.frame_seconds >= _LEAST_SECONDS
+        self.offsets, self.taught = offsets(settings), teachable(frames.targets, frame_seconds)
 
     def fit(self, rows: np.ndarray) -> Head:
-        known = np.isfinite(self.frames.targets[rows]) & self.teachable(rows)
-        targets = np.where(known, self.frames.targets[rows], 0)
+        targets = self.frames.targets[rows]
+        known = np.isfinite(targets) & teachable(targets, self.frame_seconds)
+        targets = np.where(known, targets, 0)
         weights = known.astype(np.float32)
-        weights[:, activity.TYPES] *= _balance(targets[:, activity.TYPES])[:, None]
+        weights[:, activity.TYPES] *= balance(targets[:, activity.TYPES])[:, None]
         # An output that the network lacks starts from how often it is annotated.
         is_new = known.any(0) & (self.frames.logits[0] == ABSENT)
         start = np.zeros_like(self.offsets)
@@ -141,16 +131,9 @@ class _Learner:
         )
         bias = round(speech[1] + float(logit(settings.threshold)), 2)
         settings = replace(settings, speech_share=speech[0], speech_bias=bias)
-        if frames.targets[:, activity.OVERLAP].sum() * self.frame_seconds < _LEAST_SECONDS:
+        if not self.taught[activity.OVERLAP]:
             return settings
         return replace(settings, overlap_share=overlap[0], overlap_bias=overlap[1])
-
-
-def _balance(types: np.ndarray) -> np.ndarray:
-    """Weigh frames, (n, 4), so that a type that is rare in the annotations is not unlearnt."""
-    amounts = types.sum(0)
-    even = amounts.sum() / max(np.count_nonzero(amounts), 1)
-    return (types * np.minimum(even / amounts.clip(1), _HEAVIEST)).max(1)
 
 
 def _vote(scores: np.ndarray, votes: np.ndarray, settings: SpeechSettings) -> np.ndarray:

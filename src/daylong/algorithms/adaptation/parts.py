@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 import numpy as np
+from scipy.special import logit
 
 from daylong.algorithms.neural import activity
+from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.turns import Sound, Turn
+
+_LEAST_SECONDS = 10.0  # of a label, and of its absence, from which it is learnt
+_HEAVIEST = 5.0  # weight of a rare voice type's frames
 
 
 class Part(StrEnum):
@@ -48,3 +53,24 @@ def known_targets(turns: Sequence[Turn], n_frames: int, has_individuals: bool) -
     if not has_individuals:
         targets[:, activity.CHANGE] = np.nan
     return targets
+
+
+def teachable(targets: np.ndarray, frame_seconds: float) -> np.ndarray:
+    """Say for each output whether the frames hold enough of it, and enough without it."""
+    fewer = np.minimum(np.nansum(targets, 0), np.nansum(1 - targets, 0))
+    return fewer * frame_seconds >= _LEAST_SECONDS
+
+
+def balance(types: np.ndarray) -> np.ndarray:
+    """Weigh frames, (n, 4), so that a type that is rare in the annotations is not unlearnt."""
+    amounts = types.sum(0)
+    even = amounts.sum() / max(np.count_nonzero(amounts), 1)
+    return (types * np.minimum(even / amounts.clip(1), _HEAVIEST)).max(1)
+
+
+def offsets(settings: SpeechSettings) -> np.ndarray:
+    """Return what the settings add to the logits of sounds before comparing them with zero."""
+    added = np.zeros(activity.N_OUTPUTS, np.float32)
+    added[activity.CRY] = settings.cry_bias
+    added[activity.ELECTRONIC] = -logit(settings.electronic_threshold)
+    return added

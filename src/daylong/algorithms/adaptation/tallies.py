@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daylong.algorithms.adaptation.folds import by_clip
 from daylong.algorithms.adaptation.parts import SOUNDS, Part
 from daylong.algorithms.scoring import Score, pool, score
 from daylong.turns import (
@@ -74,7 +75,7 @@ def tally(ref: Sequence[Turn], hyp: Sequence[Turn], clips: Sequence[Span]) -> Ta
         _seconds(said, found, lambda turn, kind=kind: turn.voice_type is kind, untyped)  # type: ignore[misc]
         for kind in VoiceType
     ]
-    words = np.array([_words(said, found, clip) for clip in clips])
+    words = np.array([*map(_words, by_clip(said, clips), by_clip(found, clips), clips)])
     seconds = _confusion(said, found), np.array(types), np.array(sounds)
     return Tally(score(said, found), *seconds, words[words[:, 0] > 0])
 
@@ -100,7 +101,7 @@ def _confusion(ref: Sequence[Turn], hyp: Sequence[Turn]) -> np.ndarray:
 
 def _words(ref: Sequence[Turn], hyp: Sequence[Turn], clip: Span) -> tuple[float, float]:
     """Return the clip's adult words, and the syllables counted outside untranscribed turns."""
-    adults = crop((turn for turn in ref if turn.voice_type in _ADULTS), [clip])
+    adults = [turn for turn in ref if turn.voice_type in _ADULTS]
     transcribed = subtract([clip], [turn for turn in adults if turn.words is None])
     counted = crop((turn for turn in hyp if turn.voice_type in _ADULTS), transcribed)
     return sum(turn.words or 0 for turn in adults), sum(turn.syllables or 0 for turn in counted)
