@@ -228,3 +228,18 @@ def test_a_voice_enrolled_as_electronic_joins_the_electronic_sound():
     mother, toy = Turn(0, 1, "MOT", WOMAN), Turn(1, 3, "EE2", WOMAN)
     nobody = Turn(1, 5, "EE1", sound=Sound.ELECTRONIC)
     assert with_electronic([mother, toy], [(2, 5)]) == [mother, nobody]
+
+
+def test_hundreds_of_a_familys_clips_share_labels_even_if_some_hold_only_the_enrolled():
+    plan = [[[1, 3], [2, 3], [7]][i % 3] * 3 for i in range(180)]
+    clips = [hear(who, seed) for seed, who in enumerate(plan)]
+    found = diarize(clips, women(GRM=hear([7] * 9, 999)))
+    pairs = set(zip(np.concatenate(plan), np.concatenate([*map(names, found)]), strict=True))
+    assert len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) == 4
+
+
+def test_someone_who_only_speaks_over_another_is_a_second_person():
+    speech = hear([1], run=12)
+    speech.cues[5:7, pieces.OVERLAP] = 1
+    [turns] = diarize([speech])
+    assert [turn[:3] for turn in turns] == [(0, 12, "FA1"), (5, 7, "FA2")]

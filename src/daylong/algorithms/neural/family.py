@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daylong.algorithms.neural.agglomeration import sum_by
+from daylong.algorithms.neural.agglomeration import renumber
 from daylong.algorithms.neural.context import Home, at_home
 from daylong.algorithms.neural.evidence import Pieces, pick_samples, unit_length
 from daylong.algorithms.neural.linking import Evidence, link
@@ -14,7 +14,9 @@ from daylong.algorithms.neural.recognition import Known, recognise
 from daylong.algorithms.neural.refinement import (
     make_turns,
     score_people,
+    sharpen,
     type_coverage,
+    with_interjector,
     within_types,
 )
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
@@ -60,29 +62,38 @@ class Family(NamedTuple):
         """Return the strangers, and a label for each piece: the enrolled, and then them."""
         first, copies = np.unique(recording.originals, return_inverse=True)
         speech, clusters = recording.speech.select(first), recording.clusters[first]
-        listener = Listener(speech, self.settings)
-        if told.typed is None:
-            types = type_probabilities(type_features(speech), self.correction)
-            types = at_home(speech, types, told.home, self.settings)
-        else:
-            types = type_coverage(speech, told.typed) + 1e-6
+        listener, types = Listener(speech, self.settings), self._types(speech, told)
         evidence = Evidence.of(listener, clusters, types, recording.second)
         linked = link(evidence, listener.noise, self.settings, told.home.residents, told.count)
         speakers, known, n_known = linked[clusters], np.full(len(first), -1), 0
+        if not told.count:
+            speakers = sharpen(listener, speakers)
         if self.enrolled:
             known = recognise(listener, clusters, speakers, types, self.enrolled)
             n_known = len(self.enrolled.names)
             if told.count:
                 known = _one_name_each(known, speakers, listener.weights)
-        kept = np.unique(speakers[known < 0])
-        owners = np.where(known < 0, np.searchsorted(kept, speakers), -1)
+        if not told.count and not self.enrolled:
+            speakers = with_interjector(speech, speakers, self.settings)
+        owners = renumber(np.r_[-1, np.where(known < 0, speakers, -1)])[1:] - 1
+        members = owners == np.arange(owners.max() + 1)[:, None]
+        weights = (members * listener.weights) @ np.eye(len(linked))[clusters]
         rows = pick_samples(owners, listener.weights, _SAMPLES)
-        second = unit_length(sum_by(linked, recording.second * evidence.weights[:, None]))
         strangers = Strangers(
-            *(speech.select(rows), owners[rows], sum_by(linked, evidence.types)[kept]),
-            *(second[kept], listener.variation, bool(told.count)),
+            samples=speech.select(rows),
+            owners=owners[rows],
+            type_seconds=(members * speech.solo_seconds) @ types,
+            second=unit_length(weights @ recording.second),
+            variation=listener.variation,
+            exact=bool(told.count),
         )
         return strangers, np.where(known < 0, n_known + owners, known)[copies]
+
+    def _types(self, speech: Pieces, told: Told) -> np.ndarray:
+        if told.typed is not None:
+            return type_coverage(speech, told.typed) + 1e-6
+        types = type_probabilities(type_features(speech), self.correction)
+        return at_home(speech, types, told.home, self.settings)
 
     def _spoken(
         self, recording: Clustered, told: Told, people: People, labels: np.ndarray, n_known: int

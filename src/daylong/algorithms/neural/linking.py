@@ -59,10 +59,9 @@ class Evidence(NamedTuple):
         size, seconds = labels.max() + 1, speech.solo_seconds
 
         def between(first: np.ndarray, other: np.ndarray, amounts: np.ndarray) -> np.ndarray:
-            one_way = np.bincount((size * first + other).ravel(), amounts, size * size).astype(
-                float
-            )
-            return one_way.reshape(size, size) + one_way.reshape(size, size).T
+            one_way = np.zeros((size, size))
+            np.add.at(one_way, (first, other), amounts)
+            return one_way + one_way.T
 
         totals, sums = np.bincount(labels, weights), sum_by(labels, weights[:, None] * vectors)
         count = min(_NEIGHBOURS, len(labels) // 6 + 1)
@@ -80,7 +79,7 @@ class Evidence(NamedTuple):
             sum_by(labels, seconds[:, None] * types),
             sums @ sums.T,
             second @ second.T,
-            between(labels[:, None], near, weights.repeat(count) / count),
+            between(labels[:, None], near, weights[:, None] / count),
             between(alone[first], alone[first + 1], np.minimum(weights[first], weights[first + 1])),
             clear.T @ (listener.links @ clear),
             scenes.T @ scenes,
@@ -145,15 +144,14 @@ class _Merger:
         seconds = smaller(evidence.seconds)
         unlike = np.abs(kinds[rows, None] - kinds).sum(2) / 2
         apart = 1 - cosines(evidence.company)
+        minor = -np.log(smaller(self.shares) / _MAIN_SHARE + settings.least)
         odds = (
             voice
             + settings.continuity_odds * connection(evidence.continuity, _USUAL_CONTINUITY)
             + settings.local_odds * np.tanh(evidence.local[rows] / _LOCAL_LIMIT)
             - settings.type_odds * unlike * seconds / (seconds + settings.sure_type)
             + settings.apart_odds * apart * seconds / (seconds + settings.sure_apart)
-            - settled
-            * settings.few_speakers
-            * np.log(smaller(self.shares) / _MAIN_SHARE + settings.least)
+            + settled * settings.few_speakers * minor
         )
         return np.where(evidence.barred[rows] > 0, -np.inf, odds)
 

@@ -1,5 +1,6 @@
 """Tell which of a family's recordings hold the same people, and give them types and names."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -9,7 +10,7 @@ import numpy as np
 
 from daylong.algorithms.neural.agglomeration import renumber, sum_by
 from daylong.algorithms.neural.context import voice_type
-from daylong.algorithms.neural.evidence import Pieces
+from daylong.algorithms.neural.evidence import Pieces, pick_samples, unit_length
 from daylong.algorithms.neural.linking import Evidence, link
 from daylong.algorithms.neural.recognition import Known
 from daylong.algorithms.neural.scales import Variation
@@ -17,9 +18,13 @@ from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 from daylong.algorithms.neural.speakers import Listener
 from daylong.turns import VoiceType, aclew_name
 
+_BATCH = 150  # speakers who are linked at once to those found so far
+_FAMILY_SAMPLES = 100  # of each person
+_PARTED = 3.0  # log odds against two speakers whom their own recording kept apart
+
 
 class Strangers(NamedTuple):
-    """The speakers of one recording who are not enrolled."""
+    """The speakers of a recording, or of several, who are not enrolled."""
 
     samples: Pieces
     owners: np.ndarray  # (n,) the speaker of each sample
@@ -47,55 +52,90 @@ def identify(
 
     Those who are `remembered` keep their labels, and no newcomer gets one of them.
     """
-    before = People(remembered.names, remembered.types) if remembered else People([], [])
-    sizes = [len(before.names), *(len(own.type_seconds) for own in recordings)]
-    labels = np.arange(sum(sizes))
-    if np.count_nonzero(sizes) > 1:
-        labels = _link_relatives(recordings, remembered, residents, settings)
-    # The remembered come first and never merge with each other, so each keeps its row.
-    firsts = np.unique(labels, return_index=True)[1]
-    rows = len(enrolled.names) + renumber(firsts[labels])
-    names, types = enrolled.names + before.names, enrolled.types + before.types
-    seconds = np.zeros((max(rows.max(initial=-1) + 1, len(names)), 4))
-    own_rows = np.split(rows, np.cumsum(sizes)[:-1])[1:]
-    for own, recording in zip(own_rows, recordings, strict=True):
-        np.add.at(seconds, own, recording.type_seconds)
+    variation = Variation.pooled(own.variation for own in recordings)
+    family, labels = recordings[0], np.arange(len(recordings[0].type_seconds))
+    for batch in _batches(recordings[1:]):
+        parts = [family, *batch]
+        linked = _link_relatives(parts, variation, residents, settings)
+        labels = np.r_[linked[labels], linked[len(family.type_seconds) :]]
+        family = _merged(parts, linked, variation)
+    rows, before = np.arange(len(family.type_seconds)), People([], [])
+    if remembered:
+        before = People(remembered.names, remembered.types)
+        parts = [_as_strangers(remembered, family), family]
+        linked = _link_relatives(parts, variation, residents, settings)
+        # The remembered come first and never merge with each other, so each keeps its row.
+        rows = renumber(np.unique(linked, return_index=True)[1][linked])[len(before.names) :]
+    named = People(enrolled.names + before.names, enrolled.types + before.types)
+    rows += len(enrolled.names)
+    seconds = np.zeros((max(rows.max(initial=-1) + 1, len(named.names)), 4))
+    np.add.at(seconds, rows, family.type_seconds)
+    sizes = [len(own.type_seconds) for own in recordings]
+    own_rows = np.split(rows[labels], np.cumsum(sizes)[:-1])
     counted = [own for own, recording in zip(own_rows, recordings, strict=True) if recording.exact]
-    return _name(People(names, types), seconds, counted), own_rows
+    return _name(named, seconds, counted), own_rows
+
+
+def _batches(recordings: Sequence[Strangers]) -> list[list[Strangers]]:
+    """Group the recordings, so that time and memory grow linearly with their number."""
+    sizes = np.cumsum([len(own.type_seconds) for own in recordings], dtype=int)
+    batches = defaultdict(list)
+    for number, own in zip(sizes // _BATCH, recordings, strict=True):
+        batches[number].append(own)
+    return list(batches.values())
+
+
+def _as_strangers(remembered: Known, family: Strangers) -> Strangers:
+    """How much they said is not kept. They count as main speakers, so that none is swallowed."""
+    types = sum_by(remembered.owners, remembered.samples.type_shares)
+    types *= family.type_seconds.sum(1).max(initial=1) / types.sum(1, keepdims=True)
+    second = np.zeros((len(types), family.second.shape[1]))
+    return Strangers(remembered.samples, remembered.owners, types, second, family.variation, True)
+
+
+def _side_by_side(parts: Sequence[Strangers], variation: Variation) -> Strangers:
+    firsts = np.cumsum([0, *(len(own.type_seconds) for own in parts)])
+    return Strangers(
+        Pieces.joined(own.samples for own in parts),
+        np.concatenate([own.owners + first for own, first in zip(parts, firsts, strict=False)]),
+        np.concatenate([own.type_seconds for own in parts]),
+        np.concatenate([own.second for own in parts]),
+        variation,
+        any(own.exact for own in parts),
+    )
+
+
+def _merged(parts: Sequence[Strangers], labels: np.ndarray, variation: Variation) -> Strangers:
+    samples, owners, types, second, _, exact = _side_by_side(parts, variation)
+    rows = pick_samples(labels[owners], samples.solo_seconds, _FAMILY_SAMPLES)
+    second = unit_length(sum_by(labels, second * types.sum(1, keepdims=True)))
+    own = samples.select(rows), labels[owners[rows]]
+    return Strangers(*own, sum_by(labels, types), second, variation, exact)
 
 
 def _link_relatives(
-    recordings: Sequence[Strangers],
-    remembered: Known | None,
+    parts: Sequence[Strangers],
+    variation: Variation,
     residents: np.ndarray,
     settings: SpeakerSettings,
 ) -> np.ndarray:
     """Link speakers by their samples, as clusters are linked within a recording."""
-    variation = Variation.pooled(own.variation for own in recordings)
-    parts = [own for own in recordings if len(own.owners)]
-    if remembered:
-        # How much they said is not kept. They count as main speakers, so that none is swallowed.
-        most = max(own.type_seconds.sum(1).max() for own in parts)
-        types = sum_by(remembered.owners, remembered.samples.type_shares)
-        types *= most / types.sum(1, keepdims=True)
-        second = np.zeros((len(types), parts[0].second.shape[1]))
-        parts.insert(0, Strangers(*remembered[:2], types, second, variation, exact=True))
     sizes = [len(own.type_seconds) for own in parts]
-    firsts, source = np.cumsum([0, *sizes]), np.repeat(np.arange(len(parts)), sizes)
-    owners = np.concatenate([own.owners + first for own, first in zip(parts, firsts, strict=False)])
-    samples = Pieces.joined(own.samples for own in parts)
-    listener = Listener(samples, replace(settings, link_weight=0), variation)
-    types = np.concatenate([own.type_seconds for own in parts])
-    second = np.concatenate([own.second for own in parts])
-    together, seconds = source[:, None] == source, types.sum(1)
+    if np.count_nonzero(sizes) < 2:
+        return np.arange(sum(sizes))
+    samples, owners, types, second, *_ = _side_by_side(parts, variation)
+    listener = Listener(samples, settings, variation)
+    source, seconds = np.repeat(np.arange(len(parts)), sizes), types.sum(1)
+    together = 1.0 * (source[:, None] == source)
     evidence = Evidence.of(listener, owners, samples.type_shares, second)._replace(
         seconds=seconds,
         types=types,
+        local=-_PARTED * together,
         company=np.outer(seconds, seconds) * together,
-        barred=1.0 * together * np.repeat([own.exact for own in parts], sizes),
+        barred=together * np.repeat([own.exact for own in parts], sizes),
     )
-    lenient = replace(settings, threshold=settings.threshold - settings.relative_odds)
-    return link(evidence, listener.noise, lenient, residents)
+    across_days = replace(settings, apart_odds=settings.relative_odds)
+    return link(evidence, listener.noise, across_days, residents)
 
 
 def _name(named: People, type_seconds: np.ndarray, counted: Sequence[np.ndarray]) -> People:

@@ -36,6 +36,10 @@ class Known(NamedTuple):
     names: list[str]
     types: list[VoiceType]
 
+    def replaces(self, label: str) -> bool:
+        """Say whether one of these people has that label, or is the key child that it means."""
+        return label in self.names or (label == VoiceType.KEY_CHILD and label in self.types)
+
 
 def recognise(
     listener: Listener, clusters: np.ndarray, speakers: np.ndarray, types: np.ndarray, known: Known

@@ -6,12 +6,41 @@ import numpy as np
 
 from daylong.algorithms.neural import pieces
 from daylong.algorithms.neural.activity import VOICE_TYPES
+from daylong.algorithms.neural.agglomeration import renumber
 from daylong.algorithms.neural.evidence import Links, Pieces
 from daylong.algorithms.neural.people import People, unused_name
+from daylong.algorithms.neural.recognition import classify
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 from daylong.algorithms.neural.speakers import Listener
 from daylong.algorithms.neural.voice_types import softmax
+from daylong.algorithms.signal.vad import runs
 from daylong.turns import Turn, VoiceType, aclew_name
+
+_BOLDNESS = 6.0  # of a classifier's logits beside the context, since its penalty flattens them
+
+
+def sharpen(listener: Listener, speakers: np.ndarray) -> np.ndarray:
+    """Move pieces between speakers by a classifier that learns what tells these speakers apart."""
+    points, weights = listener.points.means, listener.weights
+    for _ in range(listener.settings.passes - 1):
+        logits = _BOLDNESS * weights[:, None] * classify(points, speakers, weights, points)
+        members = np.eye(speakers.max() + 1)[speakers]
+        speakers = renumber((logits + listener.context(members)).argmax(1))
+    return speakers
+
+
+def with_interjector(speech: Pieces, speakers: np.ndarray, settings: SpeakerSettings) -> np.ndarray:
+    """Give a new speaker each overlap that outlasts all that the others say alone.
+
+    In a short clip someone may speak only over the main speaker, and so have no cluster.
+    """
+    overlapped = speech.overlap > settings.overlap
+    alone = np.bincount(speakers, speech.seconds * ~overlapped)
+    least, marked = max(settings.interjection, alone.sum() - alone.max()), speakers.copy()
+    for first, stop in runs(overlapped) if alone.any() else ():
+        if speech.seconds[first:stop].sum() >= least:
+            marked[first:stop] = len(alone)
+    return renumber(marked)
 
 
 def score_people(
@@ -42,7 +71,7 @@ def make_turns(
     rivals = np.where(
         same_name[labels], -np.inf, scores + _company(speech, people, labels, settings)
     )
-    two = np.flatnonzero((speech.overlap > 0.5) & np.isfinite(rivals.max(1)))
+    two = np.flatnonzero((speech.overlap > settings.overlap) & np.isfinite(rivals.max(1)))
     doubt = speech.cues[two, pieces.SPEECH] * speech.overlap[two] * softmax(rivals[two]).max(1)
     every = np.arange(len(labels))
     rated = zip(

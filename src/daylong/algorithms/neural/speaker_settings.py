@@ -50,14 +50,15 @@ class SpeakerSettings:
     sure_apart: float = 100.0  # seconds at which `apart_odds` count half
     visit: float = 0.075  # how far a share of the speech nearby counts as one of all speech
     least: float = 0.01  # below this part of a main speaker's share, all are equally doubtful
-    relative_odds: float = 0.0  # for speakers in two recordings of one family
+    relative_odds: float = 6.0  # `apart_odds` for speakers in two recordings of one family
 
     # Names, types and overlap.
     sample_distance: float = 4.8  # from an enrolled person's samples to a speaker, at even odds
     name_distance: float = 3.2  # from a named speaker to an unnamed one, at even odds
     absent_type: float = 0.4  # factor on a voice type that nobody in the home has
     adjacent_odds: float = 5.0  # that whoever overlaps also speaks just before or after
-    newcomer: float = 1.0  # seconds of overlap that show a second person, where one was found
+    overlap: float = 0.4  # probability of overlap from which a piece has two speakers
+    interjection: float = 0.5  # seconds of overlap that show someone who never speaks alone
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -8,8 +8,9 @@ from daylong.algorithms.neural import pieces
 from daylong.algorithms.neural.context import voice_type
 from daylong.algorithms.neural.evidence import Pieces, pick_samples
 from daylong.algorithms.neural.recognition import Known
+from daylong.algorithms.neural.sounds import is_electronic
 from daylong.formats.models.voices import Sample
-from daylong.turns import Turn
+from daylong.turns import Turn, VoiceType
 
 _MOST_SAMPLES = 300  # of one person
 _DECIMALS = 4
@@ -30,6 +31,9 @@ def as_known(samples: Iterable[Sample]) -> Known | None:
         declared.get(name) or voice_type(speech.seconds * (owners == row) @ speech.type_shares)
         for row, name in enumerate(names.tolist())
     ]
+    for row, name in enumerate(names.tolist()):
+        if is_electronic(name) and types[row] is VoiceType.KEY_CHILD:  # A toy wears no recorder.
+            types[row] = VoiceType.OTHER_CHILD
     rows = pick_samples(owners, speech.seconds, _MOST_SAMPLES)
     return Known(speech.select(rows), owners[rows], names.tolist(), types)
 

@@ -102,7 +102,7 @@ def _refiner(
     def diarize(recordings: list[_Recording]) -> Iterator[tuple[_Recording, Spoken]]:
         name = recordings[0].family
         named = as_known(enrolled[name] + enrolled[""])
-        labelled = as_known(s for s in earlier[name] if not named or s.name not in named.names)
+        labelled = as_known(s for s in earlier[name] if not named or not named.replaces(s.name))
         found = Family(settings, correction, named, labelled).diarize(
             lambda number: load_clustered(recordings[number].file, recordings[number].offset),
             [own.told for own in recordings],
