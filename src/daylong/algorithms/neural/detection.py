@@ -22,6 +22,7 @@ from daylong.algorithms.signal.features import FbankSettings, log_mel
 from daylong.turns import Span, intersect
 
 _SURELY_SILENT = -4.0  # log odds of speech below which the slower model is not asked
+_MUSIC_WEIGHT = 0.3  # of a tick of electronic sound, against one of adults' talk
 _ELECTRONIC_PAUSE, _SHORTEST_ELECTRONIC = 1.0, 1.0  # seconds
 
 
@@ -79,7 +80,7 @@ def second_opinion(
         return segment(model, samples, settings.shift, logits[:, activity.SPEECH] > _SURELY_SILENT)
     odds = pieces.probability(logits)
     key_child, other_child, woman, man = odds[:, activity.TYPES].T
-    worth = woman + man - key_child - other_child - odds[:, activity.ELECTRONIC]
+    worth = woman + man - key_child - other_child - _MUSIC_WEIGHT * odds[:, activity.ELECTRONIC]
     return segment(model, samples, settings.shift, worth, settings.least_adult_talk)
 
 

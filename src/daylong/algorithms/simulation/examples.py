@@ -51,7 +51,7 @@ class Examples:
         energies, turns = _excerpt(rng, scene)
         noise_db = min(rng.triangular(-55, -20, -7), scene.level_db + 2)
         has_electronics = rng.random() < 0.27
-        if rng.random() < (0.33 if has_electronics else 0.04):
+        if rng.random() < (0.33 if has_electronics else 0.07):
             energies, turns = 0 * energies, []
         if has_electronics:
             level_db = scene.level_db - rng.triangular(1, 9, 24)

@@ -7,7 +7,7 @@ from daylong.algorithms.simulation import acoustics
 from daylong.algorithms.simulation.acoustics import add, at_level
 from daylong.algorithms.simulation.bank import SoundBank
 
-_SHARES = (0.62, 0.13, 0.08, 0.04, 0.13)  # of the kinds of sound, and of none
+_SHARES = (0.54, 0.12, 0.07, 0.13, 0.03, 0.11)  # of the kinds of sound, and of none
 
 
 def surroundings(rng: np.random.Generator, bank: SoundBank, seconds: float) -> np.ndarray:
@@ -17,7 +17,7 @@ def surroundings(rng: np.random.Generator, bank: SoundBank, seconds: float) -> n
     audio *= 10 ** (-rng.uniform(0, 22) / 20)
     start = int(rng.integers(RATE))
     while start < n_samples:
-        kind = (_recorded, _handling, _clatter, _notes, None)[rng.choice(5, p=_SHARES)]
+        kind = (_recorded, _handling, _clatter, _breaths, _notes, None)[rng.choice(6, p=_SHARES)]
         if kind is not None:
             sound = kind(rng, bank)
             placed = bank.in_rooms(rng, sound[None], round(len(sound) / rng.choice([0.8, 1, 1.25])))
@@ -49,6 +49,18 @@ def _clatter(rng: np.random.Generator, bank: SoundBank) -> np.ndarray:
         decay = np.exp(-np.arange(RATE // 2) / (RATE * 10 ** rng.uniform(-2.5, -0.8)))
         add(envelope, decay * rng.random(), start)
     return envelope * acoustics.background(rng, bank.steady_noises, len(envelope))
+
+
+def _breaths(rng: np.random.Generator, bank: SoundBank) -> np.ndarray:
+    """Return swells of hiss and rumble, as of breath or a sleeve on the microphone."""
+    sound = np.zeros(4 * RATE, np.float32)
+    for start in rng.integers(3 * RATE, size=rng.integers(1, 5)):
+        n_samples = 1600 * int(rng.integers(1, 10))
+        swell = acoustics.background(rng, bank.steady_noises, n_samples)
+        gains = acoustics.equalisers(rng, 1, 7.0)[0]
+        swell = acoustics.transmit(swell, np.ones(1, np.float32), gains, n_samples)
+        add(sound, at_level(swell * np.hanning(n_samples) ** rng.uniform(0.3, 2), 0), start)
+    return sound
 
 
 def _notes(rng: np.random.Generator, _bank: SoundBank) -> np.ndarray:

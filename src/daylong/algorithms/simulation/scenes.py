@@ -12,7 +12,7 @@ from daylong.algorithms.simulation.bank import NATURAL, SoundBank, Voice
 from daylong.turns import Sound, Turn, VoiceType, aclew_name, union
 
 _HOP = 160
-_SOUND_RANGE_DB = 28  # Frames this far below a turn's peak are silence.
+_SOUND_RANGE_DB, _INFANT_RANGE_DB = 28, 21  # Frames this far below a turn's peak are silence.
 _FADE = np.linspace(0, 1, 80, dtype=np.float32)
 # Who plays each type: the parts of `personas.PARTS`, or the corpora's speakers.
 _CASTING = {
@@ -149,11 +149,14 @@ def _utter(
     """Cut about `seconds` between two quiet moments; return it and the spans that hold sound."""
     slack = 15
     n_frames = round(seconds * RATE / _HOP) + slack + 6
-    frames = acoustics.excerpt(rng, voice.samples, n_frames * _HOP).reshape(n_frames, _HOP)
+    # Recordings of infants are not trimmed, and hold much that is not the infant.
+    tries, range_db = (3, _INFANT_RANGE_DB) if voice.is_infant else (1, _SOUND_RANGE_DB)
+    excerpts = (acoustics.excerpt(rng, voice.samples, n_frames * _HOP) for _ in range(tries))
+    frames = max(excerpts, key=np.var).reshape(n_frames, _HOP)
     power = frames.var(1) + 1e-9
     peak = max(power.max(), voice.samples[::37].var(dtype=np.float32))
     first, stop = power[:slack].argmin(), n_frames - slack + power[-slack:].argmin() + 1
-    sounding = power[first:stop] > peak * 10 ** (-_SOUND_RANGE_DB / 10)
+    sounding = power[first:stop] > peak * 10 ** (-range_db / 10)
     spans = (runs(sounding) * _HOP / RATE).tolist()
     sound = frames[first:stop].ravel()
     sound[: len(_FADE)] *= _FADE
