@@ -1,4 +1,4 @@
-"""Stage 1 of a neural regime: train its activity and x-vector networks, and export the model."""
+"""Stage 1 of a neural regime: train its networks and its voice types, and export the model."""
 
 import logging
 import tempfile
@@ -16,7 +16,9 @@ from daylong.algorithms.simulation.bank import (
     is_held_out,
 )
 from daylong.algorithms.simulation.personas import add_personas
+from daylong.algorithms.simulation.type_probe import learn_correction
 from daylong.errors import InputError
+from daylong.formats.kaldi.pieces import TYPE_CORRECTION
 from daylong.formats.kaldi.sounds import Sources, load_music, load_sounds, load_voices
 from daylong.formats.models.directory import (
     DESCRIPTION,
@@ -26,9 +28,8 @@ from daylong.formats.models.directory import (
     save_arrays,
     write_model,
 )
-from daylong.formats.models.networks import ACTIVITY, XVECTOR
+from daylong.formats.models.networks import ACTIVITY, XVECTOR, open_network
 from daylong.formats.models.parts import copy_part, require_part
-from daylong.formats.models.syllable_network import SYLLABLES
 from daylong.runner import Jobs, Pass, iterate, job_threads, provenance, scratch, stage
 from daylong.turns import VoiceType
 
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from daylong.algorithms.training.trainer import Trainer
 
 _STEPS_A_CHECKPOINT = 100
+_EXCERPTS_A_STEP, _EXCERPTS = 2, (70, 14_000)  # for the voice types; the fewest and the most
 
 log = logging.getLogger(__name__)
 
@@ -56,12 +58,37 @@ def train_xvector_network(
     _train(XVECTOR, partial(_xvector_trainer, sources, out.resolve(), settings), out, jobs)
 
 
+@stage(1, since="0.2.0", sources=0, xvector=1)
+def train_voice_types(
+    sources: Sources, xvector: Path, out: Path, settings: ActivitySettings, jobs: Jobs
+) -> None:
+    """Write `voice_types.npz`: what the x-vectors add to the activity network's voice types."""
+    network = require_part(xvector, XVECTOR, 1)
+    _run(TYPE_CORRECTION, partial(_types_job, sources, network, out.resolve(), settings), out, jobs)
+
+
 def _train(file: str, new_trainer: Callable[[], "Trainer"], out: Path, jobs: Jobs) -> None:
+    _run(file, partial(_training_job, new_trainer, out.resolve()), out, jobs)
+
+
+def _run(file: str, task: Callable[[], Callable[[str, Path], None]], out: Path, jobs: Jobs) -> None:
+    """Make one file in one job, which a cluster can then run."""
     if not all(map(find_spec, ("torch", "onnx", "pyworld"))):
         raise InputError("training a network needs PyTorch and WORLD; run pip install '.[train]'")
-    name, task = Path(file).stem, partial(_training_job, new_trainer, out.resolve())
-    (trained,) = jobs.map(task, [name], out, name, suffix=".onnx")
-    copy_part(trained, out / file)
+    name = Path(file).stem
+    (made,) = jobs.map(task, [name], out, name, suffix=Path(file).suffix)
+    copy_part(made, out / file)
+
+
+def _types_job(
+    sources: Sources, network: Path, out: Path, settings: ActivitySettings
+) -> Callable[[str, Path], None]:
+    def learn(_name: str, path: Path) -> None:
+        bank = _cast_bank(sources, out, settings)
+        count = min(max(_EXCERPTS_A_STEP * settings.steps, _EXCERPTS[0]), _EXCERPTS[1])
+        save_arrays(path, {"correction": learn_correction(open_network(network), bank, count)})
+
+    return learn
 
 
 def _training_job(new_trainer: Callable[[], "Trainer"], out: Path) -> Callable[[str, Path], None]:
@@ -99,13 +126,7 @@ def _activity_trainer(
     from daylong.algorithms.training.exporting import load_weights
     from daylong.algorithms.training.trainer import Trainer
 
-    bank = _load_bank(sources, out, settings.held_out)
-    types = {voice.voice_type for voice in bank.voices if not voice.is_infant}
-    if not types >= {VoiceType.OTHER_CHILD, VoiceType.WOMAN, VoiceType.MAN}:
-        raise InputError(
-            "the activity network needs a child, a woman and a man among the training speakers;"
-            " give their sex and age in each corpus's speakers table"
-        )
+    bank = _cast_bank(sources, out, settings)
     task = ActivityTask(bank, settings.width)
     if start:
         try:
@@ -114,7 +135,6 @@ def _activity_trainer(
             raise InputError("has another width; set activity.width to match", start) from None
     bank.music = [music for music in map(load_music, sources.music) if music]
     bank.loudspeakers = load_sounds(sources.loudspeakers)
-    add_personas(bank, min(settings.personas, settings.steps))
     return Trainer(task, settings.steps, settings.rate, settings.seed)
 
 
@@ -124,6 +144,19 @@ def _xvector_trainer(sources: Sources, out: Path, settings: NetworkSettings) -> 
 
     bank = _load_bank(sources, out, settings.held_out)
     return Trainer(SpeakerTask(bank, settings.width), settings.steps)
+
+
+def _cast_bank(sources: Sources, out: Path, settings: ActivitySettings) -> SoundBank:
+    """Return a bank that can cast every voice type."""
+    bank = _load_bank(sources, out, settings.held_out)
+    types = {voice.voice_type for voice in bank.voices if not voice.is_infant}
+    if not types >= {VoiceType.OTHER_CHILD, VoiceType.WOMAN, VoiceType.MAN}:
+        raise InputError(
+            "the activity network needs a child, a woman and a man among the training speakers;"
+            " give their sex and age in each corpus's speakers table"
+        )
+    add_personas(bank, min(settings.personas, settings.steps))
+    return bank
 
 
 def _load_bank(sources: Sources, out: Path, held_out: float) -> SoundBank:
@@ -137,23 +170,27 @@ def _load_bank(sources: Sources, out: Path, held_out: float) -> SoundBank:
     return bank
 
 
-@stage(1, activity=1, xvector=1, syllables=1)
+@stage(1, activity=1, xvector=1, extras=1)
 def export_networks(
-    activity: Path, xvector: Path, syllables: Path | None, out: Path, defaults: Mapping[str, Any]
+    activity: Path,
+    xvector: Path,
+    extras: Mapping[str, Path],
+    out: Path,
+    defaults: Mapping[str, Any],
 ) -> None:
     """Gather the networks, and the settings tables to run them with, in one model directory.
 
-    If `activity` is a whole model, all that it has learnt is kept.
+    `extras` gives the directory of each further file. If `activity` is a whole model, all that it
+    has learnt is kept.
     """
-    trained = [activity, xvector, *([syllables] if syllables else [])]
-    files = zip(trained, (ACTIVITY, XVECTOR, SYLLABLES), strict=False)
-    parts = [require_part(directory, name, 1) for directory, name in files]
+    trained = {ACTIVITY: activity, XVECTOR: xvector, **extras}
+    parts = [require_part(directory, name, 1) for name, directory in trained.items()]
     if (activity / DESCRIPTION).exists():
         given = read_model(activity)
         parts = [*activity.glob("*.onnx"), *activity.glob("*.npz"), *parts]
         fixed, history, outputs = given.fixed, given.provenance, given.outputs
     else:
-        history = {"stages": [provenance(directory)[-1] for directory in trained]}
+        history = {"stages": [provenance(directory)[-1] for directory in trained.values()]}
         fixed, outputs = {}, TRAINED_OUTPUTS
     for name, part in {part.name: part for part in parts}.items():
         copy_part(part, out / name)
