@@ -126,24 +126,26 @@ ivector_system() {
 
 # The neural system. From 2 on, its stages have the numbers of their counterparts above.
 neural_system() {
-  local activity=${given_model:-$dir/activity} xvector=${given_model:-$dir/xvector}
-  local model=$dir/model trained=$dir/model${dev_set:+_unadapted}
+  local model=$dir/model unadapted=$dir/model${dev_set:+_unadapted}
 
   if begin 1 "make the model"; then
     if training; then
-      parallel_step train_network.py activity "$data" "$activity"
-      parallel_step train_network.py xvector "$data" "$xvector"
+      parallel_step train_network.py activity "$data" "$dir/activity"
+      parallel_step train_network.py xvector "$data" "$dir/xvector"
+      parallel_step train_voice_types.py "$data" "$dir/xvector" "$dir/voice_types"
+      for set in $syllable_sets; do
+        parallel_step label_syllables.py "$data/$set" "$dir/syllable_labels/$set"
+      done
+      if [[ -n $syllable_sets ]]; then
+        parallel_step train_syllables.py "$data" "$dir/syllable_labels" "$dir/syllables"
+      fi
+      step export_neural_model.py --types "$dir/voice_types" \
+        ${syllable_sets:+--syllables "$dir/syllables"} "$dir/activity" "$dir/xvector" "$unadapted"
+    else
+      step export_neural_model.py "$given_model" "$given_model" "$unadapted"
     fi
-    for set in $syllable_sets; do
-      parallel_step label_syllables.py "$data/$set" "$dir/syllable_labels/$set"
-    done
-    if [[ -n $syllable_sets ]]; then
-      parallel_step train_syllables.py "$data" "$dir/syllable_labels" "$dir/syllables"
-    fi
-    step export_neural_model.py ${syllable_sets:+--syllables "$dir/syllables"} \
-      "$activity" "$xvector" "$trained"
     for set in $dev_set; do
-      parallel_step adapt_model.py "$data/$set" "$trained" "$model"
+      parallel_step adapt_model.py "$data/$set" "$unadapted" "$model"
     done
   fi
 
