@@ -33,7 +33,7 @@ def hear(who, seed=0, voices=VOICES, run=1):
 
 
 def diarize(recordings, enrolled=None, remembered=None, settings=SETTINGS, **told):
-    found = [cluster(speech, settings, told.get("count") or 1) for speech in recordings]
+    found = [cluster(speech, settings, told.get("n_speakers") or 1) for speech in recordings]
     family = Family(settings, None, enrolled, remembered)
     spoken = family.diarize(found.__getitem__, [Told(**told)] * len(found))
     return [finish_turns(own.parts, own.speech, False, None) for own in spoken]
@@ -95,7 +95,7 @@ def test_a_visitor_of_half_a_minute_is_found_in_over_an_hour_of_speech():
 @pytest.mark.parametrize("count", [1, 2, 4, 6])
 @pytest.mark.parametrize("enrolled", [None, women(MOT=hear([1] * 9, 9))])
 def test_a_given_count_is_the_number_of_names(count, enrolled):
-    [turns] = diarize([hear([0, 1, 3, 5] * 8)], enrolled, count=count)
+    [turns] = diarize([hear([0, 1, 3, 5] * 8)], enrolled, n_speakers=count)
     assert len(set(names(turns))) == count
 
 
@@ -199,9 +199,9 @@ def test_another_systems_turns_and_types_are_kept():
 
 
 def test_a_given_count_keeps_a_familys_labels():
-    talking, crying = diarize([hear([0, 1] * 8), hear([5, 1] * 8)], count=2)
+    talking, crying = diarize([hear([0, 1] * 8), hear([5, 1] * 8)], n_speakers=2)
     assert names(talking) == names(crying) == ["KCHI", "FA1"] * 8
-    days = diarize([hear([1] * 12)] * 4, count=2)
+    days = diarize([hear([1] * 12)] * 4, n_speakers=2)
     assert {name for turns in days for name in names(turns)} == {"FA1", "FA2"}
 
 

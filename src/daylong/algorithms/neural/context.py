@@ -24,9 +24,9 @@ class Home(NamedTuple):
     """What the table of recordings says. None is not known."""
 
     age_months: float | None = None
-    mother: bool | None = None
-    father: bool | None = None
-    siblings: int | None = None
+    mother: float | None = None  # 1 if she lives there, 0 if not
+    father: float | None = None
+    siblings: float | None = None
 
     @property
     def residents(self) -> np.ndarray:
@@ -43,10 +43,12 @@ def voice_type(seconds: np.ndarray) -> VoiceType:
 def within_sentences(speech: Pieces) -> Pieces:
     """Give a woman the short child-like stretches inside her own sentences.
 
-    She must speak on both sides without a pause, and be the local speaker throughout.
+    She must speak on both sides without a pause, and be the local speaker throughout. Where the
+    segmentation model did not listen, there must be no sign of a change of speaker.
     """
     kinds, local = (speech.type_shares @ KINDS).argmax(1), speech.cues[:, pieces.LOCAL_SPEAKERS]
-    runs_on = speech.touches & (np.vecdot(local[:-1], local[1:]) > 0.5)
+    same_local = speech.touches & (np.vecdot(local[:-1], local[1:]) > 0.5)
+    runs_on = np.where(local[1:].any(1), same_local, np.diff(speech.breaths) == 0)
     edges = np.diff(kinds == KINDS[KEY_CHILD].argmax(), prepend=False, append=False)
     cues = speech.cues.copy()
     for first, stop in np.flatnonzero(edges).reshape(-1, 2):
@@ -63,7 +65,7 @@ def within_sentences(speech: Pieces) -> Pieces:
 
 def at_home(speech: Pieces, types: np.ndarray, home: Home, settings: SpeakerSettings) -> np.ndarray:
     """Return pieces' type probabilities, (n, 4), given the key child's age and who lives there."""
-    absent = np.array([False, home.siblings == 0, home.mother is False, home.father is False])
+    absent = np.array([False, home.siblings == 0, home.mother == 0, home.father == 0])
     types = (types + 1e-3) * np.where(absent, settings.absent_type, 1)
     if home.age_months is not None:
         breath = speech.breaths

@@ -31,7 +31,7 @@ class Told(NamedTuple):
     """What is known of a recording beside its sound."""
 
     home: Home = Home()
-    count: int | None = None  # of speakers
+    n_speakers: int | None = None
     typed: list[Turn] | None = None  # another system's turns, whose types are kept
 
 
@@ -64,16 +64,16 @@ class Family(NamedTuple):
         speech, clusters = recording.speech.select(first), recording.clusters[first]
         listener, types = Listener(speech, self.settings), self._types(speech, told)
         evidence = Evidence.of(listener, clusters, types, recording.second)
-        linked = link(evidence, listener.noise, self.settings, told.home.residents, told.count)
+        linked = link(evidence, listener.noise, self.settings, told.home.residents, told.n_speakers)
         speakers, known, n_known = linked[clusters], np.full(len(first), -1), 0
-        if not told.count:
+        if not told.n_speakers:
             speakers = sharpen(listener, speakers)
         if self.enrolled:
             known = recognise(listener, clusters, speakers, types, self.enrolled)
             n_known = len(self.enrolled.names)
-            if told.count:
+            if told.n_speakers:
                 known = _one_name_each(known, speakers, listener.weights)
-        if not told.count and not self.enrolled:
+        if not told.n_speakers and not self.enrolled:
             speakers = with_interjector(speech, speakers, self.settings)
         owners = renumber(np.r_[-1, np.where(known < 0, speakers, -1)])[1:] - 1
         members = owners == np.arange(owners.max() + 1)[:, None]
@@ -85,7 +85,7 @@ class Family(NamedTuple):
             type_seconds=(members * speech.solo_seconds) @ types,
             second=unit_length(weights @ recording.second),
             variation=listener.variation,
-            exact=bool(told.count),
+            exact=bool(told.n_speakers),
         )
         return strangers, np.where(known < 0, n_known + owners, known)[copies]
 

@@ -142,7 +142,7 @@ def _with_other_manners(
     A stranger is about as far from one enrolled woman as from another. Baby talk that the samples
     missed is far too, but less so from one of them.
     """
-    settings, claimed = listener.settings, claims.any(0)
+    settings, claimed = listener.settings, claims.sum(0) > 0
     directions = unit_length(sum_by(speakers, listener.weights[:, None] * listener.vectors))
     cosines = np.where(kinds[:, None] == kinds, directions @ directions.T, -1)
     owner = np.where(claimed, claims.argmax(0), -1)

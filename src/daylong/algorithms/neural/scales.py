@@ -29,7 +29,8 @@ class Variation(NamedTuple):
 
     @classmethod
     def pooled(cls, parts: Iterable[Self]) -> Self:
-        return cls(*map(sum, zip(*parts, strict=True)))
+        scatters, pairs = zip(*parts, strict=True)
+        return cls(np.sum(scatters, axis=0), sum(pairs))
 
     def noise(self, settings: SpeakerSettings) -> float:
         """Return the squared distance of a piece of weight 1 from where its voice is just then."""

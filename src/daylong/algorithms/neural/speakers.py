@@ -103,7 +103,8 @@ class Listener:
 
         settings = self.settings
         multiples = settings.piece_spread, settings.cluster_spread, settings.speaker_spread
-        spreads = Spreads(*(self.noise * multiple for multiple in multiples), settings.dimensions)
+        noise, drift, separation = (self.noise * multiple for multiple in multiples)
+        spreads = Spreads(noise, drift, separation, settings.dimensions)
         labels = agglomerate_many(self.points, spreads, links, threshold)
         for _ in range(settings.passes):  # Greedy clusters are mixed until pieces sort themselves.
             labels = self._reassign(labels)

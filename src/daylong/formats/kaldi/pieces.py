@@ -84,8 +84,7 @@ def read_homes(data: Path) -> dict[str, Home]:
     homes = {}
     for row in _clips(data):
         age, mother, father, siblings = (_number(row, column) for column in Home._fields)
-        parents = (None if value is None else value > 0 for value in (mother, father))
-        homes[row["recording"]] = Home(age, *parents, None if siblings is None else int(siblings))
+        homes[row["recording"]] = Home(age, mother, father, siblings)
     return homes
 
 

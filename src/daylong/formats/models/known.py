@@ -45,4 +45,6 @@ def as_samples(
     own = speech.select(np.array([row for row, _ in chosen], int))
     columns = (a.astype(float).round(_DECIMALS).tolist() for a in (own.type_shares, own.vectors))
     for (_, turn), shares, vector in zip(chosen, *columns, strict=True):
-        yield Sample(*turn[2:4], *turn[:2], shares, vector, family, recording)
+        yield Sample(
+            turn.speaker, turn.voice_type, turn.start, turn.end, shares, vector, family, recording
+        )

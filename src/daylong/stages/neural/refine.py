@@ -66,12 +66,12 @@ def refine_turns(
     recordings, family_of = DataDir.read(data).recordings, read_families(data)
     typed = read_rttm(data / TYPES_RTTM) if (data / TYPES_RTTM).exists() else None
     homes, electronic, families = read_homes(data), read_electronic(labels), defaultdict(list)
-    for name, (file, *place) in index.items():
+    for name, (file, offset, size) in index.items():
         count = recordings[name].num_speakers if settings.known_count else None
         told = Told(homes.get(name, Home()), count, None if typed is None else typed.get(name, []))
         sounds = [turn[:2] for turn in electronic.pop(name, [])]
         family = family_of.get(name, name)
-        own = _Recording(name, family, labels.resolve() / file, *place, told, sounds)
+        own = _Recording(name, family, labels.resolve() / file, offset, size, told, sounds)
         families[family, name in family_of].append(own)
     blocks, sizes = group_blocks(
         families.values(), lambda family: sum(own.size for own in family), _BLOCK_PIECES
