@@ -34,6 +34,7 @@ def test_a_copied_project_uses_its_own_audio_and_redoes_nothing(pair, monkeypatc
     original = Path.cwd()
     shutil.copytree(".", "../copy", copy_function=shutil.copy)
     monkeypatch.chdir("../copy")
+    Path("rec/ben.wav").rename("rec/benjamin.wav")
     assert [own.audio.parent for own in read_labelled("o")] == [Path.cwd() / "rec"] * 2
     assert "to diarize" not in pair.diarize("rec", *pair.naps("ana,0,6")).err
     assert (Path("pages/ana.html").exists(), (original / "pages/ana.html").exists()) == (
@@ -56,7 +57,8 @@ def test_missing_audio_never_deletes_results(pair):
     assert "turns are kept" in pair.diarize("rec/ana.wav").err
     assert pair.attempt("rec/ana.wav", "--num-speakers", 1).status == 1
     assert (pair.turns("ana"), pair.summary("status")["ana"]) == (before, "ok")
-    assert Path("o/eaf/ana.eaf").exists()
+    pair.diarize("rec", "--num-speakers", 1)
+    assert {path.name for path in Path("o/eaf").glob("*.eaf")} == {"ana.eaf", "ben.eaf"}
 
 
 @pytest.mark.parametrize("lost", ["audio", "samples"])

@@ -123,8 +123,9 @@ class _Run:
             if outcome.turns is None:
                 outcome.excluded = tuple(source.excluded)
             outcome.error = None
-            is_lifted = subtract(outcome.excluded, source.excluded)
-            if outcome.key == wanted.key and results.has_turns(name) and not is_lifted:
+            if subtract(outcome.excluded, source.excluded):  # An exclusion was lifted.
+                outcome.key = ""
+            if outcome.key == wanted.key and results.has_turns(name):
                 outcome.status = "ok"
                 results.add_missing_formats(name)
                 absent += [] if source.stamp and Path(source.audio).exists() else [name]

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from daylong.diarize.batch import Diarized
 from daylong.diarize.memory import Memory
+from daylong.diarize.summary import Summary
 from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES, EXCLUDE_UEM
 from daylong.formats.annotations import Annotation, annotation_texts, read_uem
@@ -24,7 +24,6 @@ from daylong.formats.annotations.registry import WRITABLE
 from daylong.formats.annotations.rttm import read_rttm, rttm_text, uem_text
 from daylong.formats.annotations.writing import file_name
 from daylong.formats.outputs import check_outputs, is_ours, write_outputs
-from daylong.formats.tables import csv_text
 from daylong.formats.text import some
 from daylong.recordings.derived import register_edited, withdraw_from_derived
 from daylong.recordings.record import Outcome, read_with_list
@@ -32,11 +31,6 @@ from daylong.runner.files import remove
 from daylong.turns import intersect, subtract, total_duration, union
 
 WORK = ".daylong-work"
-SUMMARY, _SPARE_SUMMARY = "summary.csv", "summary.new.csv"
-_COLUMNS = (
-    *("audio", "status", "duration_s", "excluded_s"),
-    *("speech_s", "speakers", "turns", "family", "error"),
-)
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +38,9 @@ log = logging.getLogger(__name__)
 class Results:
     """An output folder, with the outcomes of earlier runs into it."""
 
-    def __init__(self, folder: Path, formats: Iterable[str] = (), inputs: Iterable[Path] = ()):
+    def __init__(
+        self, folder: Path, formats: Iterable[str] = (), inputs: Iterable[Path] = ()
+    ) -> None:
         self.folder, self._inputs = folder, list(inputs)
         self._formats = set(formats) - {"rttm"}
         self.record, self.memory = read_with_list(folder), Memory(folder)
@@ -53,7 +49,7 @@ class Results:
             own, suffix = self.catalogue.recordings[name], Path(outcome.audio).suffix.lower()
             if outcome.status == "failed" and not own.content and suffix not in AUDIO_SUFFIXES:
                 del self.outcomes[name], self.catalogue.recordings[name]  # a mistyped folder
-        self._has_warned = False
+        self._summary = Summary(folder, self._inputs)
 
     def rttm(self, name: str) -> Path:
         return self.folder / file_name(name, "rttm")
@@ -84,7 +80,9 @@ class Results:
         """Write a recording's files: all, or none if one would replace an input or an edit."""
         own = self.catalogue.recordings[name]
         annotation = replace(found.annotation, excluded=own.excluded)
-        texts = self._texts(name, annotation, self._formats)
+        earlier = self._exports(name, WRITABLE).items()
+        kept = (kind for path, kind in earlier if path.exists() and is_ours(path))
+        texts = self._texts(name, annotation, {*self._formats, *kept})
         write_outputs(texts, self._inputs)
         self._remove(name, kept=texts)
         network = self.record.systems[outcome.system]["speaker_network"]
@@ -134,28 +132,26 @@ class Results:
     def save(self) -> None:
         self.record.write()
         self._save_exclusions()
-        self._save_summary()
+        self._summary.write(self.outcomes)
 
     def _rewrite(self, name: str, is_withdrawal: bool) -> None:
         """Write a recording's files again from its turns, for new exclusions or a new path."""
         own, outcome = self.catalogue.recordings[name], self.outcomes[name]
-        before, texts = list(outcome.excluded), {}
+        annotation = None if own.facts.discarded else self._still_readable(name)
         present = [kind for path, kind in self._exports(name, WRITABLE).items() if path.exists()]
-        outcome.audio = str(own.audio)
-        if own.facts.discarded:
-            self.outcomes[name] = Outcome(outcome.audio, status="discarded")
-        elif annotation := self._still_readable(name):
-            texts = self._texts(name, annotation, present)
-            write_outputs({path: text for path, text in texts.items() if is_ours(path)})
-            _count(outcome, annotation)
-        else:
-            outcome.excluded = tuple(self.record.excluded(name))
+        texts = self._texts(name, annotation, present) if annotation else {}
+        write_outputs({path: text for path, text in texts.items() if is_ours(path)})
         if is_withdrawal:
             self.memory.withdraw(name, own.withdrawn)
             self._remove(name, kept=texts, even_inputs=True)
-            for path in filter(Path.exists, self._files(name)):
-                if not is_ours(path) and not own.facts.discarded:
-                    register_edited(self.folder, path, {name: before})
+            for path in (path for path in self._files(name) if not is_ours(path)):
+                register_edited(self.folder, path, {name: list(outcome.excluded)})
+        # Last, as the outcome is what tells the next run that this is done.
+        outcome.audio, outcome.excluded = str(own.audio), tuple(self.record.excluded(name))
+        if annotation:
+            _count(outcome, annotation)
+        elif own.facts.discarded:
+            self.outcomes[name] = Outcome(outcome.audio, status="discarded")
 
     def _still_readable(self, name: str) -> Annotation | None:
         """Return the turns, unless there are none or an edit has broken them."""
@@ -211,27 +207,6 @@ class Results:
                     "%s: was edited; its stretches are kept, and it is now %s", path, backup
                 )
             write_outputs({path: uem_text(excluded)})
-
-    def _save_summary(self) -> None:
-        """Write the summary or, if Excel holds it or someone has saved it, a spare one."""
-        signs = sorted({sign for outcome in self.outcomes.values() for sign in outcome.signs})
-        rows = (
-            [name, *(getattr(own, column) for column in _COLUMNS), *map(own.signs.get, signs)]
-            for name, own in sorted(self.outcomes.items())
-        )
-        text, spare = csv_text(["recording", *_COLUMNS, *signs], rows), self.folder / _SPARE_SUMMARY
-        for path in (self.folder / SUMMARY, spare):
-            try:
-                write_outputs({path: text}, self._inputs)
-            except (PermissionError, InputError):
-                if not self._has_warned:
-                    log.warning("%s: is open elsewhere or was edited; see %s", path, spare.name)
-                self._has_warned = True
-            else:
-                if path != spare and spare.exists() and is_ours(spare):
-                    with suppress(PermissionError):
-                        spare.unlink()
-                return
 
 
 def _count(outcome: Outcome, annotation: Annotation) -> None:

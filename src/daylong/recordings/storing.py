@@ -3,6 +3,8 @@
 import datetime as dt
 import os
 import posixpath
+from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -43,20 +45,36 @@ def from_row(name: str, row: dict[str, Any], then: str | None, now: Path) -> Rec
         pauses=[(at, length) for at, length in row.get("pauses", ())],
         noted_start=dt.datetime.fromisoformat(start) if start else None,
     )
-    if own.audio:
-        _find_again(own, moved_with(own.audio, then, now))
+    if own.audio and (then != str(now) or not own.content):
+        _find_again(own, own.audio, then, now)
     return own
 
 
-def _find_again(own: Recording, audio: Path) -> None:
-    """Take the file for the recording's if it fits, and give one of format 1 its `content`."""
-    if audio == own.audio and own.content:
-        return
-    seen, content = stamp(audio), identify(audio)
-    is_as_long = not own.stamp or own.stamp.split()[0] == seen.partition(" ")[0]
-    if content and (content == own.content if own.content else is_as_long):
-        own.earlier_paths += [own.audio] if own.audio and audio != own.audio else []
-        own.audio, own.stamp, own.content = audio, seen, content
+def _find_again(own: Recording, old: Path, then: str | None, now: Path) -> None:
+    """Find the file in a project that may have moved, and give one of format 1 its `content`."""
+    audio, folder = moved_with(old, then, now), moved_with(old.parent, then, now)
+    size = own.stamp.partition(" ")[0]
+    places = [audio]
+    if audio == old and folder != old.parent:  # It may have been renamed there.
+        alike = _files_by_size(folder, stamp(folder)).get(size, [])
+        places = [*(path for path in alike if own.content or stamp(path) == own.stamp), old]
+    for place in places:
+        if place == old and own.content:
+            return
+        seen, content = stamp(place), identify(place)
+        is_as_long = size in ("", seen.partition(" ")[0])
+        if content and (content == own.content if own.content else is_as_long):
+            own.earlier_paths += [old] if place != old else []
+            own.audio, own.stamp, own.content = place, seen, content
+            return
+
+
+@lru_cache(maxsize=1)
+def _files_by_size(folder: Path, size_and_date: str) -> dict[str, list[Path]]:
+    files = defaultdict(list)
+    for path in sorted(folder.glob("*")):
+        files[stamp(path).partition(" ")[0]].append(path)
+    return files
 
 
 def moved_with(path: Path, then: str | None, now: Path) -> Path:
@@ -68,8 +86,8 @@ def moved_with(path: Path, then: str | None, now: Path) -> Path:
         return path
     if then is None:
         parts = () if path.exists() else path.parts[1:]
-        bases = [now, *now.parents][:3]
-        places = [base.joinpath(*parts[n:]) for n in range(len(parts)) for base in bases]
+        bases = [now, *now.parents][:2]
+        places = [base.joinpath(*parts[n:]) for base in bases for n in range(len(parts))]
     else:
         # The folder may have been written on a system that spells paths in another way.
         old, folder = (text.replace("\\", "/") for text in (str(path), then))
