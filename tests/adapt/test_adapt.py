@@ -146,7 +146,7 @@ def test_an_adapted_model_takes_another_head(lab, tmp_path):
     outputs = read_model(first).outputs
     n_inputs = len(load_part(head_file(first, 1), Head).linear) + 9  # It now sees laughter too.
     shapes = [(n_inputs, activity.N_OUTPUTS), activity.N_OUTPUTS, (n_inputs, 1), 1, (1, 10)]
-    head = Head(None, *(np.full(shape, 1e-9) for shape in shapes))
+    head = Head(None, np.zeros(10, bool), *(np.full(shape, 1e-9) for shape in shapes))
     write_adapted(tmp_path, load_system(first), head._replace(bias=head.bias + 2), ["laughter"])
     change = open_activity(tmp_path)(filterbanks) - open_activity(first)(filterbanks)
     np.testing.assert_allclose(change[0, 0], 2 * (np.array(outputs) == "laugh"), atol=1e-4)

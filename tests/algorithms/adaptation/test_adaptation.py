@@ -12,7 +12,7 @@ from daylong.algorithms.adaptation.learning import Frames, learn
 from daylong.algorithms.adaptation.parts import Part, known_targets
 from daylong.algorithms.adaptation.tallies import helps, tally, total
 from daylong.algorithms.neural import activity
-from daylong.algorithms.neural.heads import ABSENT, Head, head_inputs
+from daylong.algorithms.neural.heads import ABSENT, Head, add_among, head_inputs
 from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.turns import Sound, Turn, VoiceType, crop, union
 
@@ -22,7 +22,9 @@ KCHI, OCH, FEM, MAL = VoiceType
 def random_head(rng, n_inputs, columns):
     k = len(columns)
     shapes = [(n_inputs, k), k, (n_inputs, 5), 5, (5, k)]
-    return Head(np.array(columns), *(rng.normal(0, 0.3, shape) for shape in shapes))
+    return Head(
+        np.array(columns), np.zeros(k, bool), *(rng.normal(0, 0.3, shape) for shape in shapes)
+    )
 
 
 def test_gradients_match_finite_differences():
@@ -35,7 +37,7 @@ def test_gradients_match_finite_differences():
         return np.sum(weights * (np.logaddexp(0, odds) - odds * targets))
 
     slopes = gradients(head, inputs, logits, targets, weights)
-    for array, slope in zip(head[1:], slopes, strict=True):
+    for array, slope in zip(head[2:], slopes, strict=True):
         for index in np.ndindex(array.shape):
             before = loss()
             array[index] += 1e-7
@@ -52,6 +54,12 @@ def test_a_head_changes_only_its_outputs_and_appends_new_ones():
     change = head.correction(inputs)
     np.testing.assert_allclose(corrected[..., 1], logits[..., 1] + change[..., 0], atol=1e-5)
     np.testing.assert_allclose(corrected[..., 3], ABSENT + change[..., 2], atol=1e-5)
+
+
+def test_rivals_take_only_from_each_other():
+    odds, change = np.array([[1.0, 3.0, 5.0]]), np.log([[6.0, 2.0, 1.0]])
+    changed = add_among(np.log(odds), change, np.array([True, True, False]))
+    np.testing.assert_allclose(np.exp(changed), [[2, 2, 5]])
 
 
 def test_only_what_the_annotations_say_is_a_target():

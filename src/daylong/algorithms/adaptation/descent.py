@@ -41,7 +41,7 @@ def fit_head(
     masks = scale * (rng.random(sample.shape) > _DROPOUT) / np.float32(1 - _DROPOUT)
     head = _untrained(rng, len(mean), logits.shape[1])
     steps = int(np.clip(_EPOCHS * len(rows) / _BATCH, _FEWEST_STEPS, _MOST_STEPS))
-    adam = _Adam(head[1:])
+    adam = _Adam(head[2:])
     for step in range(steps):
         batch, first = rng.integers(len(rows), size=_BATCH), rng.integers(_SAMPLED - _BATCH)
         dropped = (inputs[rows[batch]] - mean) * masks[first : first + _BATCH]
@@ -49,13 +49,13 @@ def fit_head(
         adam.descend(slopes, _RATE * min(1, 2 * (1 - step / steps)))
     linear, hidden = scale[:, None] * head.linear, scale[:, None] * head.hidden
     bias, hidden_bias = head.bias - mean @ linear, head.hidden_bias - mean @ hidden
-    return Head(head.columns, linear, bias, hidden, hidden_bias, head.readout)
+    return Head(head.columns, head.rivals, linear, bias, hidden, hidden_bias, head.readout)
 
 
 def gradients(
     head: Head, inputs: np.ndarray, logits: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> list[np.ndarray]:
-    """Return the summed cross-entropy's gradient for each of the head's arrays but `columns`."""
+    """Return the summed cross-entropy's gradient for each of the head's weights, in their order."""
     units = np.maximum(inputs @ head.hidden + head.hidden_bias, 0)
     corrected = logits + inputs @ head.linear + head.bias + units @ head.readout
     errors = weights * (expit(corrected) - targets)
@@ -65,7 +65,8 @@ def gradients(
 
 def _untrained(rng: np.random.Generator, n_inputs: int, n_outputs: int) -> Head:
     shapes = [(n_inputs, n_outputs), n_outputs, (n_inputs, _HIDDEN), _HIDDEN, (_HIDDEN, n_outputs)]
-    head = Head(np.arange(n_outputs), *(np.zeros(shape, np.float32) for shape in shapes))
+    weights = (np.zeros(shape, np.float32) for shape in shapes)
+    head = Head(np.arange(n_outputs), np.zeros(n_outputs, bool), *weights)
     head.hidden[:] = rng.normal(0, n_inputs**-0.5, head.hidden.shape)
     return head
 

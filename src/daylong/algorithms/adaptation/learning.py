@@ -11,13 +11,14 @@ from scipy.special import expit, logit
 from daylong.algorithms.adaptation.descent import fit_head
 from daylong.algorithms.adaptation.parts import COLUMNS, Part, balance, offsets, teachable
 from daylong.algorithms.neural import activity
-from daylong.algorithms.neural.heads import ABSENT, Head
+from daylong.algorithms.neural.heads import ABSENT, Head, add_among
 from daylong.algorithms.neural.speech import SpeechSettings
 
 CURVE = (0.125, 0.25, 0.5, 1.0)  # shares of the annotation that the learning curve tries
 
 _TRUSTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _VOTED = [activity.SPEECH, activity.OVERLAP]
+_IS_TYPE = np.isin(activity.OUTPUTS, activity.VOICE_TYPES)
 _CHUNK = 8192  # frames that are corrected at once
 
 
@@ -61,7 +62,7 @@ def learn(
     for correction in corrections:
         own_trust, own = learner.choose_trust(correction, taught)
         for part in taught:
-            curves[part].append(learner.error(part, frames.logits + own_trust * correction, own))
+            curves[part].append(learner.error(part, learner.corrected(own_trust * correction), own))
     head, *fold_heads = (head.scaled(trust) for head in (learner.fit(everything), *fold_heads))
     return Lessons(head, fold_heads, adapted, taught, curves)
 
@@ -83,7 +84,7 @@ class _Learner:
         start[is_new] = logit(targets.sum(0)[is_new] / known.sum(0)[is_new]) - ABSENT
         logits = self.frames.logits[rows] + self.offsets + start
         head = fit_head(self.frames.inputs, rows, logits, targets, weights)
-        return head._replace(bias=head.bias + start)
+        return head._replace(bias=head.bias + start, rivals=known.any(0) & _IS_TYPE)
 
     def cross_validate(self, share: float) -> tuple[list[Head], np.ndarray]:
         """Return each fold's head, from a share of the others, and its correction of that fold."""
@@ -97,12 +98,15 @@ class _Learner:
                 correction[rows] = heads[-1].correction(self.frames.inputs[rows])
         return heads, correction
 
+    def corrected(self, correction: np.ndarray) -> np.ndarray:
+        return add_among(self.frames.logits, correction, self.taught & _IS_TYPE)
+
     def choose_trust(
         self, correction: np.ndarray, parts: Iterable[Part]
     ) -> tuple[np.ndarray, SpeechSettings]:
         """Return the best share of each output's held-out correction, and the vote to match."""
         trust, settings = np.zeros(activity.N_OUTPUTS, np.float32), self.settings
-        tried = [self.frames.logits + np.float32(own) * correction for own in _TRUSTS]
+        tried = [self.corrected(own * correction) for own in _TRUSTS]
         for part in parts:
             voted = [self._reweigh(own) if part is Part.SPEECH else settings for own in tried]
             best = np.argmin([self.error(part, *pair) for pair in zip(tried, voted, strict=True)])

@@ -14,6 +14,7 @@ class Head(NamedTuple):
     """One hidden layer beside a linear path. What it gives is added to some of the logits."""
 
     columns: np.ndarray  # (k,) the outputs that it corrects; those past the last are new
+    rivals: np.ndarray  # (k,) true for those that only gain what the others among them lose
     linear: np.ndarray  # (n_inputs, k)
     bias: np.ndarray  # (k,)
     hidden: np.ndarray  # (n_inputs, n_hidden)
@@ -27,7 +28,8 @@ class Head(NamedTuple):
     def apply(self, features: np.ndarray, logits: np.ndarray) -> np.ndarray:
         """Return corrected logits, (..., n_frames, n_outputs), with any new outputs last."""
         corrected = _widen(logits, self.columns.max() + 1)
-        corrected[..., self.columns] += self.correction(head_inputs(features, logits))
+        change = self.correction(head_inputs(features, logits))
+        corrected[..., self.columns] = add_among(corrected[..., self.columns], change, self.rivals)
         return corrected
 
     def scaled(self, factors: np.ndarray) -> Self:
@@ -38,7 +40,24 @@ class Head(NamedTuple):
     def select(self, kept: Sequence[int], columns: Sequence[int]) -> Self:
         """Return the head that gives only some of these corrections, to the outputs `columns`."""
         linear, bias, readout = (own[..., kept] for own in (self.linear, self.bias, self.readout))
-        return self._replace(columns=np.array(columns), linear=linear, bias=bias, readout=readout)
+        rivals = self.rivals[kept]
+        return type(self)(
+            np.array(columns), rivals, linear, bias, self.hidden, self.hidden_bias, readout
+        )
+
+
+def add_among(logits: np.ndarray, change: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """Return changed logits, in which the rivals' summed odds are as they were.
+
+    Voice types are rivals, so that a type that nobody annotated loses nothing to those that were.
+    """
+    changed = logits + change
+    if rivals.any():
+        before, after = (
+            np.exp(own[..., rivals].clip(-60, 60)).sum(-1) for own in (logits, changed)
+        )
+        changed[..., rivals] += np.log(before / after)[..., None]
+    return changed
 
 
 def head_inputs(features: np.ndarray, logits: np.ndarray) -> np.ndarray:
