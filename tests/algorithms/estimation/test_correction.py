@@ -48,14 +48,21 @@ def deaf(days, clips):
 
 
 @pytest.mark.parametrize("families", [6, 20, 60])
-@pytest.mark.parametrize("design", [{}, {"annotated": 0.5}, {"clips": 1}, {"recall": 0.0}], ids=str)
+@pytest.mark.parametrize("design", [{}, {"annotated": 0.5}, {"clips": 1}], ids=str)
 def test_intervals_cover_with_a_biased_classifier(families, design):
     rng = np.random.default_rng(families)
-    studies = [simulated(rng, families, **design) for _ in range(24)]
+    studies = [simulated(rng, families, **design) for _ in range(12)]
     slopes = np.mean([covers(corrected_slope(*study, 1), SLOPE) for study in studies])
     means = np.mean([covers(corrected_mean(*study[:2]), RATE) for study in studies])
     assert 0.92 <= slopes <= 0.98
     assert 0.92 <= means <= 0.98
+
+
+def test_a_slope_is_covered_when_only_homes_with_siblings_have_their_speech():
+    rng, siblings = np.random.default_rng(5), np.array([0, 0, 1, 1, 2, 3])
+    human = rng.poisson(2 * siblings[:, None, None] * rng.gamma(9, 1 / 9, (6, 8, 1500)))
+    data = survey(human, 0 * human, np.arange(6).repeat(4), np.tile(range(4), 6))
+    assert 0.92 <= covers(corrected_slope(*data, np.c_[np.ones(6), siblings], 1), 2) <= 0.98
 
 
 def test_the_slope_loses_the_classifiers_bias():

@@ -20,6 +20,8 @@ from daylong.algorithms.estimation.intervals import Coefficient, Interval, group
 _PRIOR_WEIGHT = 3
 # Near a mean of zero the logarithmic scale fails, so the relative margin is capped.
 _WIDEST = 1.5
+# A fitted rate may be zero or less, so a day's working variance is at least this share of the mean.
+_LEAST_VARIANCE = 0.1
 
 
 class Days(NamedTuple):
@@ -91,26 +93,72 @@ def day_rates(days: Days, clips: Clips) -> DayRates:
 
 
 def coefficient(
-    days: Days, design: np.ndarray, term: int = 0, rows: np.ndarray | slice = slice(None)
+    days: Days,
+    design: np.ndarray,
+    term: int = 0,
+    rows: np.ndarray | slice = slice(None),
+    spread: np.ndarray | None = None,
 ) -> Coefficient:
     """Return a coefficient over some days. Children weigh the same, and their days by length."""
     weights = _shares(days.hours[rows], days.child[rows])
-    return Coefficient(design[rows], weights, days.family[rows], term)
+    own_spread = None if spread is None else spread[rows]
+    return Coefficient(design[rows], weights, days.family[rows], term, own_spread)
 
 
 def corrected_slope(days: Days, clips: Clips, design: np.ndarray, term: int) -> Corrected:
     """Return one coefficient of the true rates on `design`, (n_days, n_terms).
 
     The annotated days are taken as a random part of all, and their design must have full rank.
+    Rates vary more where they are higher, as siblings' speech does only where there are siblings.
+    With few families the errors must expect that: the working variance follows the fitted rate.
     """
-    rates, within, noise = day_rates(days, clips)
-    annotated = np.unique(clips.day)
-    few, every = coefficient(days, design, term, annotated), coefficient(days, design, term)
+    found, annotated = day_rates(days, clips), np.unique(clips.day)
+    rates = found.rates[annotated]
+    fitted = design @ np.linalg.lstsq(design[annotated], rates)[0]
+    spreads = np.sqrt(_ratio(fitted, np.abs(rates).mean(0)).clip(_LEAST_VARIANCE))
+    fits = []
+    for measure, spread in enumerate(spreads.T):
+        own_days = days._replace(automatic=days.automatic[:, [measure]])
+        own_rates = DayRates(*(part[:, [measure]] for part in found))
+        fits.append(_corrected(own_days, own_rates, annotated, design, term, spread))
+    return Corrected(*np.hstack(fits))
+
+
+def corrected_mean(days: Days, clips: Clips) -> Corrected:
+    """Return the children's mean rates.
+
+    Counts are skewed: a sample that misses the talkative families has both a low mean and a small
+    error. The upper bound is therefore set on the logarithmic scale.
+    """
+    found, ones = day_rates(days, clips), np.ones((len(days.hours), 1))
+    estimate, low, high, floor = _corrected(days, found, np.unique(clips.day), ones)
+    margin = high - estimate
+    estimate = estimate.clip(0)
+    relative = _ratio(margin, np.maximum(estimate, margin / _WIDEST))
+    high = estimate + margin * exprel(relative)
+    # What no clip holds may still fill 3 / n of such clips (the rule of three). How much there is
+    # of it where it occurs, only the classifier can say.
+    typical = _ratio(clips.automatic.sum(0), (clips.automatic > 0).sum(0))
+    unseen = 3 / len(clips.day) * np.maximum(typical, days.automatic.max(0))
+    return Corrected(estimate, low.clip(0), high + unseen * ~clips.human.any(0), floor)
+
+
+def _corrected(
+    days: Days,
+    found: DayRates,
+    annotated: np.ndarray,
+    design: np.ndarray,
+    term: int = 0,
+    spread: np.ndarray | None = None,
+) -> Corrected:
+    rates, within, noise = found
+    few = coefficient(days, design, term, annotated, spread)
+    every = few if len(annotated) == len(rates) else coefficient(days, design, term, spread=spread)
     human, automatic = (few.residuals(side[annotated]) for side in (rates, days.automatic))
     units = np.full((len(human), 1), few.freedom / len(human))
     # A last row of zeros is nobody's, and so gets the multiple that all families give.
     products, squares, units = (
-        np.pad(sums, [(0, 1), (0, 0)]) for sums in (automatic * human, automatic**2, units)
+        np.vstack([sums, 0 * sums[:1]]) for sums in (automatic * human, automatic**2, units)
     )
     prior = within.mean(0)
     multiples = _slopes_without_each(products, squares, prior, units).clip(max=2 * prior.clip(1))
@@ -129,24 +177,6 @@ def corrected_slope(days: Days, clips: Clips, design: np.ndarray, term: int) -> 
     interval = Interval(estimate, np.sqrt(own + others), df)
     floor = share * (few.shares @ human**2 - few.loadings**2 @ noise[annotated])
     return Corrected(estimate, interval.low, interval.high, _ratio(floor, own + others).clip(0, 1))
-
-
-def corrected_mean(days: Days, clips: Clips) -> Corrected:
-    """Return the children's mean rates.
-
-    Counts are skewed: a sample that misses the talkative families has both a low mean and a small
-    error. The upper bound is therefore set on the logarithmic scale.
-    """
-    estimate, low, high, floor = corrected_slope(days, clips, np.ones((len(days.hours), 1)), 0)
-    margin = high - estimate
-    estimate = estimate.clip(0)
-    relative = _ratio(margin, np.maximum(estimate, margin / _WIDEST))
-    high = estimate + margin * exprel(relative)
-    # What no clip holds may still fill 3 / n of such clips (the rule of three). How much there is
-    # of it where it occurs, only the classifier can say.
-    typical = _ratio(clips.automatic.sum(0), (clips.automatic > 0).sum(0))
-    unseen = 3 / len(clips.day) * np.maximum(typical, days.automatic.max(0))
-    return Corrected(estimate, low.clip(0), high + unseen * ~clips.human.any(0), floor)
 
 
 def _slopes_without_each(

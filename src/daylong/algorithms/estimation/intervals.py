@@ -60,19 +60,26 @@ class Coefficient:
         Labels. Arrays by family follow `self.families`, which is sorted.
     term
         The coefficient's column of the design.
+    spread : (n_rows,), optional
+        The rows' relative standard deviations in the working model.
     """
 
     def __init__(
-        self, design: np.ndarray, weights: np.ndarray, families: ArrayLike, term: int = 0
+        self,
+        design: np.ndarray,
+        weights: np.ndarray,
+        families: ArrayLike,
+        term: int = 0,
+        spread: np.ndarray | None = None,
     ) -> None:
         self.families, self._family = np.unique(np.asarray(families), return_inverse=True)
-        self._design = design
+        self._design, self._spread = design, np.ones(len(design)) if spread is None else spread
         root = np.sqrt(weights)[:, None]
         self._solver = np.linalg.pinv(design * root).T * root  # (n_rows, n_terms)
         self.loadings = self._solver[:, term]
         shares = self._sums(self.loadings * self._covary(self.loadings))
         self.unit_variance = shares.sum()
-        """The coefficient's variance under the working model, for outcomes of variance 1."""
+        """The coefficient's variance under the working model, whose own scale is 1."""
 
         # A family that has no pull on the coefficient still tells of the pooled variance.
         pulls = (shares > _TINY * self.unit_variance)[self._family]
@@ -104,14 +111,17 @@ class Coefficient:
 
     def _residual_covariance(self) -> np.ndarray:
         """Return Z'(I - H) V (I - H)'Z, for the families' contrasts Z and the working model V."""
-        spread = self._covary(self._solver)
+        covaried = self._covary(self._solver)
         fitted = self._sums(self._contrast[:, None] * self._design)
-        shared = fitted @ self._sums(self._contrast[:, None] * spread).T
-        return np.eye(len(fitted)) - shared - shared.T + fitted @ self._solver.T @ spread @ fitted.T
+        shared = fitted @ self._sums(self._contrast[:, None] * covaried).T
+        of_fit = fitted @ (self._solver.T @ covaried) @ fitted.T
+        return np.eye(len(fitted)) - shared - shared.T + of_fit
 
     def _covary(self, rows: np.ndarray) -> np.ndarray:
         """Multiply by the working model's covariance matrix."""
-        return _CORRELATION * self._sums(rows)[self._family] + (1 - _CORRELATION) * rows
+        rows = (rows.T * self._spread).T
+        rows = _CORRELATION * self._sums(rows)[self._family] + (1 - _CORRELATION) * rows
+        return (rows.T * self._spread).T
 
     def _sums(self, rows: np.ndarray) -> np.ndarray:
         return group_sums(rows, self._family, len(self.families))
