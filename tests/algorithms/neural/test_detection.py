@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from daylong.algorithms.neural import activity, pieces
-from daylong.algorithms.neural.detection import Detector
+from daylong.algorithms.neural.detection import Detector, second_opinion
 from daylong.algorithms.neural.segmentation import activity_logits, segment
 from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.turns import union
@@ -111,3 +111,17 @@ def test_a_piece_has_the_sum_of_its_syllables():
     detector = Detector(None, activity_network, SpeechSettings(), syllables=four_a_second)
     found = detector.find(bursts(8, (1, 7)), 0, (0, 8), [(2, 6)])
     assert sum(cues[pieces.SYLLABLES] for cues in found.cues) == pytest.approx(16)
+
+
+@pytest.mark.parametrize(
+    ("sounding", "asked"),
+    [(["FEM"], True), (["MAL", "electronic"], True), (["KCHI"], False), (["electronic"], False)],
+)
+def test_the_slow_model_hears_only_adults_talk(sounding, asked):
+    logits = np.full((2000, activity.N_OUTPUTS), -9.0)
+    logits[1200:1800, [activity.OUTPUTS.index(name) for name in [*sounding, "speech"]]] = 9
+    settings = SpeechSettings(least_adult_talk=0.2)
+    opinion = second_opinion(segmentation_model, np.zeros(320000, "f"), logits, settings)
+    assert opinion.asked[[500, 1500]].tolist() == [False, asked]
+    # It finds nobody, which counts only where it was asked.
+    assert (pieces.votes(logits, opinion)[1500, 0] < 0) == asked

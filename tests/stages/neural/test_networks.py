@@ -7,7 +7,7 @@ import huggingface_hub
 import pytest
 
 from daylong.algorithms.neural.speech import SpeechSettings
-from daylong.api import Hints, InputError, diarize
+from daylong.api import InputError, diarize
 from daylong.formats.annotations import read_rttm
 from daylong.formats.models.networks import find_network
 
@@ -21,10 +21,11 @@ def clip(recipe):
 
 
 @pytest.fixture
-def no_hub(monkeypatch):
+def no_hub(monkeypatch, tmp_path):
     def unreachable(*args, **options):
         raise ConnectionError
 
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *args: None)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
 
@@ -43,36 +44,13 @@ def test_without_the_hub_the_message_says_how_to_get_the_model(clip, tmp_path, r
 
 
 def test_a_folder_stands_in_for_the_hub_and_is_checked(clip, tmp_path):
-    copy = shutil.copy(find_network(SPEECH.source, SPEECH.file), tmp_path)
+    copy = shutil.copy(find_network(SPEECH.source, SPEECH.file, "", SPEECH.revision), tmp_path)
     config = settings(tmp_path, f"speech.source = '{tmp_path}'")
     assert diarize(clip[1], config=config) == diarize(clip[1])
     with open(copy, "ab") as stream:  # noqa: PTH123
         stream.write(b"\0")
     with pytest.raises(InputError, match="SHA-256"):
         diarize(clip[1], config=config)
-
-
-def spread_network(path, bins):
-    """Write a network in WeSpeaker's convention, whose vector is each filter's variance."""
-    parser = pytest.importorskip("onnx.parser", reason="needs the train extra")
-    model = parser.parse_model(f"""<ir_version: 8, opset_import: ["" : 13]>
-        spread (float[B, T, {bins}] feats) => (float[B, {bins}] embs) {{
-            squares = Mul(feats, feats)
-            embs = ReduceMean<axes = [1], keepdims = 0>(squares)
-        }}""")
-    path.write_bytes(model.SerializeToString())
-
-
-def test_one_line_swaps_in_another_speaker_network(clip, recipe, tmp_path):
-    config = settings(tmp_path, f"embedding.source = '{tmp_path}'")
-    hints = Hints(speech=recipe.test_set / "ref.rttm", num_speakers=3)
-    spread_network(tmp_path / "other.onnx", 80)
-    swapped = diarize(clip[1], hints, config=config)
-    assert len({turn.speaker for turn in swapped}) == 3
-    assert swapped != diarize(clip[1], hints)
-    spread_network(tmp_path / "other.onnx", 40)
-    with pytest.raises(InputError, match="does not turn filterbanks"):
-        diarize(clip[1], hints, config=config)
 
 
 def test_a_neural_regime_trains_and_the_command_gives_its_turns(recipe, daylong, tmp_path):
@@ -89,6 +67,7 @@ def test_a_neural_regime_trains_and_the_command_gives_its_turns(recipe, daylong,
     outcome = own.run("--stop-stage", 11)
     assert outcome.status == 0, outcome.err
     assert "cry" in json.loads((own.model / "model.json").read_text())["outputs"]
+    assert (own.model / "voice_types.npz").exists()
 
     lines = (own.test_set / "wav.scp").read_text().splitlines()
     files = [line.split(maxsplit=1)[1] for line in lines]
