@@ -58,6 +58,12 @@ def _choose(folder: Path, file: str) -> Path:
 
 def _from_hub(repository: str, file: str, revision: str | None) -> Path:
     """Return the file or, if none is named, the folder of all the repository's networks."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    # Importing the client takes a third of a short clip's time, and its cache's layout is public.
+    snapshots = Path(HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "snapshots")
+    if revision and (snapshots / revision / file).is_file():
+        return snapshots / revision / file
     from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It reports each retry twice.
