@@ -164,7 +164,7 @@ def learn(
     title: str, test_set: str, audio: Path, truth: Turns, families: dict[str, str], fine_tune: bool
 ) -> Path:
     notes = write_notes(title, test_set, truth, families)
-    hints = Hints(recordings=notes / "table.csv", tiers={"CHI": "KCHI"})
+    hints = Hints(recordings=notes / "table.csv")
     reference, uem, model = (notes / name for name in ("ref.rttm", "ref.uem", "model"))
     adapt(files(audio, truth), reference, model, hints, uem=uem, fine_tune=fine_tune)
     return model

@@ -9,16 +9,21 @@ import pytest
 import soundfile
 from browsing import chromium, visit
 
-from daylong.adapt import frames, trials
+from daylong.adapt import frames, lab_files, trials
 from daylong.adapt.material import read_material
 from daylong.adapt.model import write_adapted
 from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.heads import Head
 from daylong.algorithms.scoring import score
-from daylong.api import Hints, diarize, enrol
-from daylong.api.adapting import adapt
+from daylong.api import Hints, adapt, diarize, enrol
 from daylong.diarize.route import load_system
-from daylong.formats.annotations import read_rttm, write_rttm, write_uem
+from daylong.formats.annotations import (
+    Annotation,
+    read_rttm,
+    write_annotations,
+    write_rttm,
+    write_uem,
+)
 from daylong.formats.annotations.details import details_path, write_details
 from daylong.formats.kaldi.datadir import DataDir, Recording
 from daylong.formats.models.activity import head_file, open_activity
@@ -176,6 +181,15 @@ def test_long_gaps_are_silence_only_where_a_file_says_so(tmp_path, caplog):
         "b": [(0, 500)],
     }
     assert "5.0 minutes in long gaps" in caplog.text
+
+
+@pytest.mark.parametrize(("format", "taught"), [("rttm", ["a", "b"]), ("eaf", ["a"])])
+def test_a_listed_recording_is_silent_unless_its_own_file_is_missing(tmp_path, format, taught):
+    for number, name in enumerate("abc"):
+        soundfile.write(tmp_path / f"{name}.wav", np.zeros(8000 + number), 8000)
+    write_annotations(tmp_path / "notes", {"a": Annotation([Turn(0, 1, "FA1")])}, format)
+    write_uem(uem := tmp_path / "done.uem", {"a": [(0, 1)], "b": [(0, 1)]})
+    assert [*lab_files._read([tmp_path], tmp_path / "notes", uem, Hints())[1]] == taught
 
 
 @pytest.mark.parametrize(

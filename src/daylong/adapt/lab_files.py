@@ -86,11 +86,16 @@ def _read(
         listed = read_coverage(uem, sources, resolve)
         if not listed.keys() & found.keys() & sources.keys():
             raise InputError("lists none of the annotated recordings; check the names", uem)
-        if silent := sorted(listed.keys() & sources.keys() - found.keys()):
-            log.warning("%s: has no turns of %s, so they are learnt as silence", path, some(silent))
-        found = {name: _within(found.get(name, Annotation()), listed[name]) for name in listed}
+        # An RTTM has no line for a silent recording; an ELAN file that is missing is not yet done.
+        absent = sorted(listed.keys() & sources.keys() - found.keys())
+        if absent and all(own.named for own in found.values()):
+            log.warning("%s: has no turns of %s, so they are learnt as silence", path, some(absent))
+            found |= {name: Annotation() for name in absent}
+        elif absent:
+            log.warning("%s: has no file for %s, so they are left out", path, some(absent))
+        found = {name: _within(found[name], listed[name]) for name in found if name in listed}
     if missing := sorted(found.keys() - sources.keys()):
-        log.warning("%s: no audio was given for %s", uem or path, some(missing))
+        log.warning("%s: no audio was given for %s", path, some(missing))
     found = {name: found[name] for name in sources if name in found and found[name].stretches != []}
     excluded = {name: union([*sources[name].excluded, *found[name].excluded]) for name in found}
     return {name: replace(sources[name], excluded=excluded[name]) for name in found}, found

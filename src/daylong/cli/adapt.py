@@ -9,8 +9,7 @@ import argparse
 from pathlib import Path
 
 from daylong.adapt.report import report_text
-from daylong.api import Hints
-from daylong.api.adapting import adapt
+from daylong.api import Hints, adapt
 from daylong.cli.annotation_options import add_tier_options, tier_map
 from daylong.cli.diarize import add_audio_options
 from daylong.command import add_job_options
