@@ -62,8 +62,8 @@ def test_one_setting_finds_one_voice_or_eight_in_a_minute_or_an_hour(voices, cou
     assert len(set(names(turns))) == len(set(zip(who, names(turns), strict=True))) == voices
 
 
-def test_scales_come_from_the_recording_so_a_network_that_crowds_voices_still_parts_them():
-    [turns] = diarize([hear([1, 2, 7] * 60, voices=VOICES + 1.5, run=3)])
+def test_scales_come_from_the_recording_so_a_recorder_that_crowds_voices_still_parts_them():
+    [turns] = diarize([hear([1, 2, 7] * 60, voices=VOICES + 3, run=3)])
     assert len(set(names(turns))) == 3
 
 
@@ -80,7 +80,7 @@ def test_a_sound_that_recurs_counts_once():
     copies = Pieces.joined(once._replace(spans=once.spans + 50 * i) for i in range(9))
     copies.vectors[:] += 0.1 * np.random.default_rng(1).normal(size=copies.vectors.shape)
     assert find_originals(copies, SETTINGS).tolist() == list(range(30)) * 9
-    noises = [Variation.of(own, SETTINGS).noise(SETTINGS) for own in (once, copies)]
+    noises = [Variation.of(own, SETTINGS).scales(SETTINGS).noise for own in (once, copies)]
     assert noises[1] == pytest.approx(noises[0], rel=0.1)
     assert names(diarize([copies])[0]) == names(diarize([once])[0]) * 9
 

@@ -25,7 +25,7 @@ from daylong.algorithms.neural.scales import nearest_neighbours
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 from daylong.algorithms.neural.speakers import Listener
 
-_NEIGHBOURS = 10
+_NEIGHBOURS = 7
 _SLOPE = 4.0  # log odds lost when the distance grows by a factor of e
 _MAIN_SHARE = 0.2  # of the speech; a main speaker's, for whom the prior is neutral
 _RESIDENT_SHARE = 0.05  # from which a speaker counts against the table's number

@@ -13,35 +13,60 @@ import numpy as np
 from daylong.algorithms.neural.evidence import Pieces, quality, unit_length
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 
-_PRIOR_PAIRS = 10  # that `usual_noise` is worth
+_PRIOR_PAIRS = 5  # that `usual_noise` is worth
+_MOST_REMOVED = 0.99  # of the mean's squared length
 _PAIRS_A_DIMENSION = 2.5  # With fewer pairs than this, their directions are mostly chance.
 _BLOCK, _REACH = 512, 2048  # Pieces are compared a block at a time with those within reach.
 
 
+class Scales(NamedTuple):
+    centre: np.ndarray  # (dim,)
+    whitening: np.ndarray  # (dim, dim)
+    noise: float  # squared distance of a piece of weight 1 from where its voice is just then
+
+    def centred(self, vectors: np.ndarray) -> np.ndarray:
+        return unit_length(unit_length(vectors) - self.centre)
+
+    def whitened(self, vectors: np.ndarray) -> np.ndarray:
+        return unit_length(self.centred(vectors) @ self.whitening)
+
+
 class Variation(NamedTuple):
-    scatter: np.ndarray  # (dim, dim) summed outer products of the pairs' weighted differences
+    """Sums over the unit vectors of one or more recordings."""
+
+    scatter: np.ndarray  # (dim, dim) outer products of the pairs' weighted differences
     pairs: int
+    total: np.ndarray  # (dim,)
+    pieces: int
 
     @classmethod
     def of(cls, speech: Pieces, settings: SpeakerSettings) -> Self:
-        differences = _differences(unit_length(speech.vectors), speech, settings)
-        return cls(differences.T @ differences, len(differences))
+        vectors = unit_length(speech.vectors)
+        differences = _differences(vectors, speech, settings)
+        return cls(differences.T @ differences, len(differences), vectors.sum(0), len(vectors))
 
     @classmethod
     def pooled(cls, parts: Iterable[Self]) -> Self:
-        scatters, pairs = zip(*parts, strict=True)
-        return cls(np.sum(scatters, axis=0), sum(pairs))
+        scatters, pairs, totals, pieces = map(sum, zip(*parts, strict=True))
+        return cls(np.asarray(scatters), pairs, np.asarray(totals), pieces)
 
-    def noise(self, settings: SpeakerSettings) -> float:
-        """Return the squared distance of a piece of weight 1 from where its voice is just then."""
-        total = np.trace(self.scatter) + _PRIOR_PAIRS * settings.usual_noise
-        return float(total / (self.pairs + _PRIOR_PAIRS))
+    def scales(self, settings: SpeakerSettings) -> Scales:
+        """Return the scales that follow.
 
-    def whitening(self, settings: SpeakerSettings) -> np.ndarray:
-        """Return a matrix, (dim, dim), that shrinks the directions in which a voice varies."""
+        A recorder that colours the sound gives all vectors a large common part, which crowds them
+        together. As much of their mean is taken off as brings the noise back to its usual size.
+        """
+        usual, mean = settings.usual_noise, self.total / self.pieces
+        noise = (np.trace(self.scatter) + _PRIOR_PAIRS * usual) / (self.pairs + _PRIOR_PAIRS)
+        common = mean @ mean + 1e-12
+        removed = np.clip(1 - noise / usual, 0, _MOST_REMOVED * common)
         variances, axes = np.linalg.eigh(self.scatter)
         ridge = settings.ridge + _PAIRS_A_DIMENSION * len(axes) / (self.pairs + 1)
-        return axes / np.sqrt(variances / (variances.mean() + 1e-12) + ridge)
+        return Scales(
+            mean * (1 - np.sqrt(1 - removed / common)),
+            axes / np.sqrt(variances / (variances.mean() + 1e-12) + ridge),
+            float(noise / (1 - removed)),
+        )
 
 
 def _differences(vectors: np.ndarray, speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
@@ -52,8 +77,8 @@ def _differences(vectors: np.ndarray, speech: Pieces, settings: SpeakerSettings)
 
 def find_originals(speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
     """Return, for each piece, the first of which it is a copy, as of a toy's tune; or itself."""
-    vectors = unit_length(speech.vectors)
-    least = 1 - settings.repeat_distance * Variation.of(speech, settings).noise(settings) / 2
+    scales = Variation.of(speech, settings).scales(settings)
+    vectors, least = scales.centred(speech.vectors), 1 - settings.repeat_distance * scales.noise / 2
     originals = np.arange(len(vectors))
     for rows, columns, cosines in _compared(vectors, speech, ahead=0):
         cosines[:, -len(rows) :][np.triu_indices(len(rows))] = -1

@@ -33,22 +33,22 @@ class SpeakerSettings:
     near: float = 0.5  # log odds for pieces with a short pause between them
 
     # Clusters into people.
-    person_distance: float = 1.8  # between two main speakers' directions, at even odds
-    few_speakers: float = 1.4  # weight of the belief that few people say most
-    type_odds: float = 14.0  # against two large clusters whose types differ wholly
-    neighbour_odds: float = 2.5  # weight of nearest neighbours in each other
-    continuity_odds: float = 0.3  # weight of speech that runs on from one into the other
-    local_odds: float = 0.9  # the most that local speakers and nearness in time can add
+    person_distance: float = 1.75  # between two main speakers' directions, at even odds
+    few_speakers: float = 1.55  # weight of the belief that few people say most
+    type_odds: float = 13.0  # against two large clusters whose types differ wholly
+    neighbour_odds: float = 3.0  # weight of nearest neighbours in each other
+    continuity_odds: float = 0.4  # weight of speech that runs on from one into the other
+    local_odds: float = 1.0  # the most that local speakers and nearness in time can add
     household_odds: float = 1.5  # for each type's number of people, as the table gives it
     second_cosine: float = 0.44  # between two adults in the network of [embedding], at even odds
     second_child: float = 0.25  # further cosine where either is a child
     second_odds: float = 20.0  # log odds for each unit of its cosine
-    settling: float = 40.0  # seconds of speech at which that belief and the neighbours count half
+    settling: float = 35.0  # seconds of speech at which that belief and the neighbours count half
     looseness: float = 0.3  # further distance that a small cluster's mean is allowed
-    apart_odds: float = 3.5  # for two large clusters that are never heard together
-    sure_type: float = 100.0  # seconds at which `type_odds` count half
-    sure_apart: float = 100.0  # seconds at which `apart_odds` count half
-    visit: float = 0.075  # how far a share of the speech nearby counts as one of all speech
+    apart_odds: float = 5.0  # for two large clusters that are never heard together
+    sure_type: float = 75.0  # seconds at which `type_odds` count half
+    sure_apart: float = 65.0  # seconds at which `apart_odds` count half
+    visit: float = 0.07  # how far a share of the speech nearby counts as one of all speech
     least: float = 0.01  # below this part of a main speaker's share, all are equally doubtful
     relative_odds: float = 6.0  # `apart_odds` for speakers in two recordings of one family
 

@@ -12,7 +12,7 @@ from daylong.algorithms.neural.agglomeration import (
     squared_distances,
 )
 from daylong.algorithms.neural.context import within_sentences
-from daylong.algorithms.neural.evidence import Pieces, find_links, quality, unit_length
+from daylong.algorithms.neural.evidence import Pieces, find_links, quality
 from daylong.algorithms.neural.scales import Variation, find_originals
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 
@@ -51,8 +51,8 @@ class Listener:
     ) -> None:
         self.speech, self.settings = speech, settings
         self.variation = variation or Variation.of(speech, settings)
-        self.noise = self.variation.noise(settings)
-        self.vectors = unit_length(speech.vectors @ self.variation.whitening(settings))
+        scales = self.variation.scales(settings)
+        self.noise, self.vectors = scales.noise, scales.whitened(speech.vectors)
         self.weights, self.links = quality(speech, settings), find_links(speech, settings)
         self.clarity = np.sqrt(self.weights * (1 - speech.overlap))
         # A poor piece's vector points less far toward its speaker, so it is stretched a little.
