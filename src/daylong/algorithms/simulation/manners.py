@@ -17,9 +17,10 @@ _SCALE = np.array([-7, -5, -3, -1, 0, 2, 4, 5, 7, 9])  # semitones
 
 
 def talk(rng: np.random.Generator, speech: Analysis, pitch: float) -> Delivery:
-    """Ordinary talk, from flat and quick to lively and slow."""
+    """Ordinary talk, from flat and quick to lively and slow, in a low voice or a high one."""
     places = _paced(rng, np.full(len(speech.voiced), rng.uniform(0.75, 1.3)))
     octaves = rng.uniform(0.7, 1.7) * _at(speech.octaves, places) + _wander(rng, places, 30, 0.08)
+    octaves += rng.uniform(-0.5, 0.45)
     return Delivery(places, pitch * 2**octaves, 0, rng.normal(0, 1.5), rng.uniform(0, 0.5))
 
 

@@ -30,7 +30,7 @@ class Part(NamedTuple):
 
 
 _CHILD, _WOMAN, _MAN = VoiceType.OTHER_CHILD, VoiceType.WOMAN, VoiceType.MAN
-_ADULT = {talk: 0.1, coo: 0.4, shout: 0.1, sing: 0.3, laugh: 0.1}
+_ADULT = {talk: 0.3, coo: 0.3, shout: 0.08, sing: 0.24, laugh: 0.08}
 _YOUNG = {talk: 0.5, coo: 0.15, shout: 0.1, sing: 0.2, laugh: 0.05}
 _INFANT = {babble: 0.85, talk: 0.1, laugh: 0.05}
 PARTS = {
