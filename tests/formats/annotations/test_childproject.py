@@ -42,6 +42,10 @@ def test_a_set_joins_its_ranges_and_must_be_named_among_several(dataset):
     assert (late.turns, late.stretches) == (TURNS[2:], [(4, 8)])
     with pytest.raises(InputError, match="annotation sets: a/b, c"):
         read_annotations(dataset)
+    assert day.sampling == {}
+    (dataset / "annotations/a/b/metannots.yml").write_text("sampling_method: 'periodic'\n")
+    sampled = read_annotations(dataset / "annotations/a/b")["day"]
+    assert sampled.sampling == {(0, 4): "periodic", (4, 8): "periodic"}
 
 
 def test_a_folder_that_was_never_imported_is_read_as_it_is(dataset):

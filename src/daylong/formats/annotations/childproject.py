@@ -9,7 +9,7 @@ from daylong.formats.annotations import segment_table
 from daylong.formats.annotations.annotation import Annotation, Annotations, milliseconds
 from daylong.formats.childproject import Listed, inside, is_dataset, read_recordings
 from daylong.formats.tables import csv_text, read_table
-from daylong.formats.text import checked_span, located
+from daylong.formats.text import checked_span, located, read_text
 from daylong.turns import intersect, subtract
 
 log = logging.getLogger(__name__)
@@ -55,6 +55,7 @@ def read_set(dataset: Path, name: str, only: Path | None = None) -> Iterator[Ann
             dataset,
         )
     recordings = {own.filename: own for own in read_recordings(dataset) if not own.discarded}
+    method = _sampling_method(dataset / "annotations" / name / "metannots.yml")
     for row in rows:
         if row["set"] != name or (only and row["annotation_filename"] != only.name):
             continue
@@ -69,9 +70,22 @@ def read_set(dataset: Path, name: str, only: Path | None = None) -> Iterator[Ann
             with located(row.path, row.line):
                 times = row.milliseconds("range_onset"), row.milliseconds("range_offset")
                 annotation.stretches = [checked_span(*times)]
+            annotation.sampling = dict.fromkeys(annotation.stretches, method) if method else {}
             annotation.audio, annotation.duration = recording.audio, recording.duration
             annotation.source, annotation.named, annotation.reference = path, True, ""
             yield {recording.id: annotation}
+
+
+def _sampling_method(path: Path) -> str:
+    """Return how a set's ranges were chosen, if its description says."""
+    import yaml
+
+    try:
+        description = yaml.safe_load(read_text(path)) if path.is_file() else None
+    except yaml.YAMLError:
+        raise InputError("is not valid YAML; check it with child-project validate", path) from None
+    method = description.get("sampling_method") if isinstance(description, dict) else None
+    return "" if method in (None, "none") else str(method)
 
 
 def raw_set(folder: Path) -> tuple[Path, str] | None:
