@@ -117,11 +117,19 @@ def test_a_piece_has_the_sum_of_its_syllables():
     ("sounding", "asked"),
     [(["FEM"], True), (["MAL", "electronic"], True), (["KCHI"], False), (["electronic"], False)],
 )
-def test_the_slow_model_hears_only_adults_talk(sounding, asked):
+def test_the_slow_model_hears_adults_but_not_children_or_songs(sounding, asked):
     logits = np.full((2000, activity.N_OUTPUTS), -9.0)
     logits[1200:1800, [activity.OUTPUTS.index(name) for name in [*sounding, "speech"]]] = 9
-    settings = SpeechSettings(least_adult_talk=0.2)
+    settings = SpeechSettings(least_worth=0.2)
     opinion = second_opinion(segmentation_model, np.zeros(320000, "f"), logits, settings)
     assert opinion.asked[[500, 1500]].tolist() == [False, asked]
     # It finds nobody, which counts only where it was asked.
     assert (pieces.votes(logits, opinion)[1500, 0] < 0) == asked
+
+
+def test_the_slow_model_is_asked_in_doubt():
+    logits = np.full((2000, activity.N_OUTPUTS), -9.0)
+    logits[:1000, activity.SPEECH] = 0
+    settings = SpeechSettings(least_worth=0.7)
+    opinion = second_opinion(segmentation_model, np.zeros(320000, "f"), logits, settings)
+    assert opinion.asked[[500, 1500]].tolist() == [True, False]

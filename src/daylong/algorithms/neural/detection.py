@@ -22,7 +22,6 @@ from daylong.algorithms.signal.features import FbankSettings, log_mel
 from daylong.turns import Span, intersect
 
 _SURELY_SILENT = -4.0  # log odds of speech below which the slower model is not asked
-_MUSIC_WEIGHT = 0.3  # of a tick of electronic sound, against one of adults' talk
 _ELECTRONIC_PAUSE, _SHORTEST_ELECTRONIC = 1.0, 1.0  # seconds
 
 
@@ -73,15 +72,17 @@ def second_opinion(
     """Run the segmentation model where the activity network's `logits` say that it will help.
 
     It is several times slower, and learnt from adults' conversation: it misses babble, and takes
-    songs for speech. So it hears the windows in which adults talk enough, after children and
-    electronic sound are counted against them. A `least_adult_talk` of 0 skips only silence.
+    songs for speech. So a window is worth its time where adults talk or the network is in doubt,
+    and less so where there are children or electronic sound.
     """
-    if not settings.least_adult_talk:
+    if not settings.least_worth:
         return segment(model, samples, settings.shift, logits[:, activity.SPEECH] > _SURELY_SILENT)
-    odds = pieces.probability(logits)
-    key_child, other_child, woman, man = odds[:, activity.TYPES].T
-    worth = woman + man - key_child - other_child - _MUSIC_WEIGHT * odds[:, activity.ELECTRONIC]
-    return segment(model, samples, settings.shift, worth, settings.least_adult_talk)
+    chances = pieces.probability(logits)
+    key_child, other_child, woman, man = chances[:, activity.TYPES].T
+    speech, electronic = chances[:, [activity.SPEECH, activity.ELECTRONIC]].T
+    worth = woman + man - key_child - other_child
+    worth += settings.doubt_worth * 4 * speech * (1 - speech) - settings.music_cost * electronic
+    return segment(model, samples, settings.shift, worth, settings.least_worth)
 
 
 def from_ticks(

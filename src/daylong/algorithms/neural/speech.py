@@ -13,7 +13,7 @@ _FLOOR_TICKS, _SMOOTHING_TICKS = 1000, 11
 
 @dataclass(frozen=True)
 class SpeechSettings:
-    """From `least_adult_talk` on, these are tuned to a network, and its model carries them."""
+    """From `least_worth` on, these are tuned to a network, and its model carries them."""
 
     reference: bool = False  # take the regions from the union of the reference's turns
     detector: Literal["segmentation", "activity", "energy"] = "segmentation"  # see diarizing.md
@@ -24,7 +24,9 @@ class SpeechSettings:
     sha256: str = "93a3eb106923c9b76a7d8af07ac337dd24c2d0dcd20f1b6c55f21133e944d658"  # of `file`
     revision: str = "733a93b6473d019a773298e08cefa686894b1854"  # of `source` on the hub
     shift: float = 10.0  # most seconds between the segmentation model's windows
-    least_adult_talk: float = 0.0  # share of a window that makes it worth that model's time
+    least_worth: float = 0.0  # of a window, for that model to hear it; 0 skips only silence
+    doubt_worth: float = 2.0  # of even odds of speech, where an adult's talk is worth 1
+    music_cost: float = 0.3  # what electronic sound takes from that worth
     speech_share: float = 0.5  # the segmentation model's share of the log odds of speech
     overlap_share: float = 0.7  # and of overlap
     speech_bias: float = -0.2  # added to the log odds of speech
@@ -41,9 +43,9 @@ class SpeechSettings:
     def __post_init__(self) -> None:
         if not (0 < self.threshold < 1 and 0 < self.electronic_threshold < 1):
             raise ValueError("threshold and electronic_threshold must be between 0 and 1")
-        shares = (self.least_adult_talk, self.speech_share, self.overlap_share)
+        shares = (self.least_worth, self.speech_share, self.overlap_share)
         if not all(0 <= share <= 1 for share in shares):
-            raise ValueError("least_adult_talk, speech_share and overlap_share must be from 0 to 1")
+            raise ValueError("least_worth, speech_share and overlap_share must be from 0 to 1")
         if not 2 * TICK <= self.shortest_piece <= self.longest_piece / 3:
             raise ValueError("shortest_piece must be from 0.02 s to a third of longest_piece")
         if not 0.5 <= self.shift <= WINDOW_SECONDS:
