@@ -19,7 +19,7 @@ KCHI, OCH, FEM, MAL = VoiceType
 
 
 def trials(first="FA1", second="FA2", words=(20, 20, 20)):
-    """Adapted speech finds more, adapted types are wrong, and a step of 0.5 parts the women."""
+    """Adapted speech finds more, adapted types are wrong, and a step of 0.75 parts the women."""
     truth = {
         name: [Turn(0, 10, first, FEM, words=n), Turn(10, 20, second, FEM, words=n and 0)]
         for name, n in zip("abc", words, strict=True)
@@ -30,7 +30,7 @@ def trials(first="FA1", second="FA2", words=(20, 20, 20)):
         found = {
             step: [
                 Turn(0, 10, "x", kind, syllables=40),
-                Turn(10, end, "y" if step == 0.5 else "x", kind, syllables=0),
+                Turn(10, end, "y" if step == 0.75 else "x", kind, syllables=0),
             ]
             for step in steps
         }
@@ -50,7 +50,7 @@ def test_what_helps_is_kept_and_what_harms_is_left_out():
     found = judge(trials())
     assert found.used == [Part.SPEECH, Part.INDIVIDUALS, Part.WORDS]
     assert Part.TYPES in found.tried
-    assert (found.step, found.words_per_syllable) == (0.5, 0.5)
+    assert (found.step, found.words_per_syllable) == (0.75, 0.5)
     assert (found.before.score.der, found.after.score.der) == (50, 0)
     assert found.after.error(Part.WORDS) == found.after.error(Part.TYPES) == 0
 

@@ -11,7 +11,7 @@ from daylong.adapt.trials import Trials
 from daylong.algorithms.adaptation.parts import COLUMNS, Part
 from daylong.algorithms.adaptation.tallies import Tally, helps, total
 
-_STEPS = (0.0, -0.5, 0.5, -1.0, 1.0)  # of speakers.threshold; of equals, the first is taken
+_STEPS = (0.0, -0.75, 0.75, -1.5, 1.5, 2.25)  # of speakers.threshold; of equals, the first is taken
 
 
 class Verdict(NamedTuple):
@@ -57,19 +57,23 @@ def judge(trials: Trials, tuned: Trials | None = None) -> Verdict:
 
 
 def _choose_heads(trials: Trials, before: list[Tally], steps: Sequence[float]) -> list[Part]:
-    """Speech is judged first and alone, since finding it better lowers every other error too."""
-    head, used = trials.lessons.head, list[Part]()
-    trusted = [part for part in COLUMNS if head.linear[:, COLUMNS[part]].any()]
-    for is_speech in (True, False):
-        candidates = [part for part in trusted if (part is Part.SPEECH) == is_speech]
-        while candidates:
-            after = trials.run([*used, *candidates], steps)[0.0]
-            kept = [own for own in candidates if helps(before, after, methodcaller("error", own))]
-            if kept == candidates:
-                used, before = [*used, *kept], after
+    """Judge speech first and alone, since finding it better lowers every other error too."""
+
+    def helpful(used: list[Part], parts: list[Part], old: list[Tally], step: float) -> list[Part]:
+        while parts:
+            new = trials.run([*used, *parts], steps)[step]
+            kept = [part for part in parts if helps(old, new, methodcaller("error", part))]
+            if kept == parts:
                 break
-            candidates = kept
-    return used
+            parts = kept  # They affect each other, so the rest are tried again.
+        return [*used, *parts]
+
+    trusted = [part for part in COLUMNS if trials.lessons.head.linear[:, COLUMNS[part]].any()]
+    used = helpful([], [part for part in trusted if part is Part.SPEECH], before, 0.0)
+    # Better types do not show while everybody is merged, so they are judged at the best step.
+    tallies = trials.run(used, steps)
+    step, _ = _choose_step(tallies)
+    return helpful(used, [part for part in trusted if part is not Part.SPEECH], tallies[step], step)
 
 
 def _summed_error(parts: Sequence[Part], tally: Tally) -> float:
