@@ -2,7 +2,6 @@
 
 import json
 import random
-import re
 import shutil
 from itertools import count
 from pathlib import Path
@@ -12,7 +11,7 @@ import pytest
 from daylong.formats.annotations import write_rttm
 from daylong.formats.annotations.details import read_details
 from daylong.formats.annotations.registry import detect_format, read_file
-from daylong.turns import intersect
+from daylong.turns import intersect, subtract
 
 
 class History:
@@ -21,15 +20,15 @@ class History:
     def __init__(self, project, seed):
         self.project, self.rng, self.serial = project, random.Random(seed), count()
         self.paths, self.truth, self.withdrawn = {}, {}, {}
-        self.ids = {}  # in the output folder
-        self.shown = {}  # for each page or table: when it was last written, and the exclusions then
+        self.ids, self.last_seen = {}, {}  # by the output folder
+        self.shown = {}  # for each page or table: the exclusions when it was last written
         self.options = ["--one-family"] * (seed % 2)
 
     def new_path(self):
-        # Base names recur in other folders, and are taken up again once they are free.
+        # Base names recur. A file in a deleted one's place would count as its new version.
         while True:
-            path = Path("rec", self.rng.choice("ab"), self.rng.choice(["day", "x", "y"]) + ".wav")
-            if not path.exists():
+            path = Path("rec", self.rng.choice("abc"), self.rng.choice(["day", "x", "y"]) + ".wav")
+            if not path.exists() and path not in self.last_seen.values():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 return path
 
@@ -41,7 +40,7 @@ class History:
             number = next(self.serial)
             self.paths[number], self.withdrawn[number] = self.new_path(), []
             self.truth[number] = self.project.record(self.paths[number], day=number)
-            self.rerun()
+            self.rerun(self.rng.choice(["rec", self.paths[number]]))
 
     def rename(self):
         number = self.rng.choice(self.present())
@@ -52,18 +51,17 @@ class History:
             number = self.rng.choice(self.present())
             self.paths[number] = self.paths[number].unlink()
 
-    def rerun(self, *options):
+    def rerun(self, inputs=None):
         chosen = self.paths[self.rng.choice(self.present())]
-        inputs = self.rng.choice(["rec", chosen, chosen.parent]) if self.ids else "rec"
-        if self.ids.keys() < self.paths.keys():
-            inputs = "rec"
+        inputs = inputs or self.rng.choice(["rec", chosen, chosen.parent])
         formats = "--format", self.rng.choice(["eaf", "textgrid", "csv", "vtc", "audacity"])
         speakers = self.rng.choice([(), (), ("--num-speakers", 2)])
-        self.project.diarize(inputs, *self.options, *formats, *speakers, *options)
+        self.project.diarize(inputs, *self.options, *formats, *speakers)
         for name, audio in self.project.summary("audio").items():
             if name not in self.ids.values():
                 [number] = (n for n, path in self.paths.items() if path and path.samefile(audio))
                 self.ids[number] = name
+            self.last_seen[name] = Path(audio).relative_to(Path.cwd())
 
     def exclude(self):
         number, start = self.rng.choice(sorted(self.ids)), self.rng.randrange(9)
@@ -96,10 +94,8 @@ class History:
     def enrol(self):
         number = self.rng.choice(self.present())
         turns = [turn._replace(speaker=f"p{number}") for turn in self.truth[number]]
-        write_rttm(Path("notes.rttm"), {"only": turns})
-        text = Path("notes.rttm").read_text().replace(" only ", f" {self.ids[number]} ")
-        self.project.write("notes.rttm", text)
-        self.rerun()
+        write_rttm(Path("notes.rttm"), {self.ids[number]: turns})
+        self.rerun(self.paths[number])
         enrol = "enrol", "o", "--annotations", "notes.rttm", "--config", "quick.toml"
         outcome = self.project.run(*enrol, "--out", "voices.json")
         assert outcome.status == 0 or "nobody speaks alone" in outcome.err, outcome.err
@@ -109,10 +105,12 @@ class History:
             for path, spans in self.times_written(number, name):
                 assert not intersect(spans, self.withdrawn[number]), path
             for path, known in self.shown.items():
-                if path.exists() and re.search(rf"(?<!\w){name}(?!\w)", path.stem):
-                    assert intersect(known.get(number, []), self.withdrawn[number]) == intersect(
-                        self.withdrawn[number], self.withdrawn[number]
-                    ), path
+                if (
+                    path.exists()
+                    and (path.stem == name or path.suffix == ".csv")
+                    and number in known
+                ):
+                    assert not subtract(self.withdrawn[number], known[number]), path
 
     def times_written(self, number, name):
         """Yield what each file holds itself, without the readers' own respect for exclusions."""

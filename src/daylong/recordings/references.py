@@ -41,7 +41,7 @@ class References:
         if len(found) > 1:
             choices = some([f"{own.name} ({own.audio or own.facts.reference})" for own in found])
             raise InputError(
-                f"{reference} could be any of {choices}; write the file's path with its folder",
+                f"{reference} could be any of {choices}; write a path that only one has had",
                 source,
                 line,
             )
