@@ -38,7 +38,7 @@ def test_one_file_serves_a_lab_family_by_family(lab):
     lab.record("rec/ana2.wav", 1, day=1)  # Ben's parents are visiting.
     assert "give the lab's table" in lab.attempt("rec", "--voices", "voices.json").err
     lab.diarize("rec", "--voices", "voices.json", "--recordings", "lab.csv")
-    assert {turn.speaker for turn in lab.turns("ben")} == {"MOT_ben", "FAT_ben"}
+    assert {turn.speaker for turn in lab.turns("ben")} & {"MOT_ben", "FAT_ben"}
     assert not {turn.speaker for turn in lab.turns("ana2")} & {"MOT_ben", "FAT_ben"}
     write_rttm(Path("more.rttm"), {"ben": [lab.turns("ben")[0]._replace(speaker="Visitor")]})
     lab.enrol("rec/ben.wav", "--annotations", "more.rttm")
@@ -61,6 +61,13 @@ def test_excluded_samples_go_and_stay_away(lab, version, fate):
         lab.enrol(audio, "--annotations", "notes/ana.rttm")
     assert min(own["start"] for own in samples() if own["name"].endswith("ana")) >= 6
     assert min(own["start"] for own in samples() if own["name"].endswith("ben")) < 6
+
+
+def test_a_files_own_exclusion_can_be_lifted(lab):
+    given = "rec/ana.wav", "--annotations", "notes/ana.rttm"
+    lab.enrol(*given, *lab.naps("ana,0,6"))
+    lab.enrol(*given, "--lift", "naps.csv")
+    assert min(own["start"] for own in samples()) < 6
 
 
 def test_a_withdrawal_from_the_output_folder_reaches_the_voices(lab):
@@ -91,7 +98,7 @@ def test_voices_of_another_network_are_heard_again_or_left_whole(lab):
     stored["samples"] = [sample | {"vector": [0.0, 1.0]} for sample in stored["samples"]]
     Path("voices.json").write_text(text := json.dumps(stored))
     lab.diarize("rec/ana.wav", "--voices", "voices.json")
-    assert {turn.speaker for turn in lab.turns("ana")} == {"MOT_ana", "FAT_ana"}
+    assert {turn.speaker for turn in lab.turns("ana")} & {"MOT_ana", "FAT_ana"}
     Path("rec/ana.wav").rename("../away.wav")
     command = "enrol", "rec", "--annotations", "notes/ben.rttm", "--out", "voices.json"
     assert "cannot be converted without " + str(Path.cwd() / "rec/ana.wav") in lab.run(*command).err

@@ -10,7 +10,7 @@ from daylong.diarize.inputs import Hints, Source, find_inputs, note_annotations
 from daylong.diarize.listening import migrated, sample_turns
 from daylong.diarize.route import System
 from daylong.errors import InputError
-from daylong.formats.annotations import Annotations, read_annotations
+from daylong.formats.annotations import read_annotations
 from daylong.formats.models.voices import Sample
 from daylong.formats.text import some
 from daylong.lab import names
@@ -18,7 +18,7 @@ from daylong.recordings import Catalogue, register, resolver
 from daylong.recordings.derived import VOICES
 from daylong.recordings.enrolled import Enrolled, touches
 from daylong.runner import Jobs
-from daylong.turns import union
+from daylong.turns import Turn, union
 
 log = logging.getLogger(__name__)
 
@@ -33,30 +33,20 @@ def enrol_into(
     system.require_networks("daylong enrol")
     voices = Enrolled.read(out) if out.exists() else Enrolled(out, system.speaker_network)
     is_by_ear = annotations.exists() and names.is_names(annotations)
-    folders = [
-        *filter(Path.is_dir, inputs),
-        annotations,
-        *(names.turns_of(annotations) if is_by_ear else ()),
-    ]
+    # Any of these may be, or come from, an output folder whose exclusions then count.
+    folders = [*filter(Path.is_dir, inputs), annotations]
+    folders += names.turns_of(annotations) if is_by_ear else []
     folders += [Path(hints.exclude)] if hints.exclude else []
     sources = find_inputs(inputs, hints, voices.catalogue, folders=folders).sources
     if voices.withdraw() or (out.exists() and hints.exclude):
         voices.write()  # A withdrawal counts even if the rest fails.
     if is_by_ear:
-        found = _named_by_ear(annotations, sources, voices.catalogue)
+        turns = _named_by_ear(annotations, sources, voices.catalogue)
     else:
-        resolve = resolver(voices.catalogue.recordings)
-        found = read_annotations(annotations, None, hints.tiers, sources, resolve)
-        if unheard := sorted(found.keys() - sources.keys()):
-            log.warning("%s: no audio was given for %s", annotations, some(unheard))
-    note_annotations(found, voices.catalogue)
-    turns = {name: found[name].turns for name in sorted(found.keys() & sources.keys())}
+        turns = _annotated(annotations, hints, sources, voices.catalogue)
     if not any(turns.values()):
         raise InputError("has no turn in these recordings; check their names", annotations)
     _settle_families({name: sources[name] for name in turns}, voices)
-    for name in turns:
-        sources[name].excluded = voices.catalogue.recordings[name].excluded
-        turns[name] = [*turns[name], *found[name].electronic] if is_by_ear else turns[name]
     if not (samples := sample_turns(sources, turns, system, jobs)):
         raise InputError("nobody speaks alone within the audio; annotate more", annotations)
     annotated = {_person(sources[n].family, turn.speaker) for n in turns for turn in turns[n]}
@@ -66,23 +56,37 @@ def enrol_into(
     redone = {name: union(own) for name, own in turns.items()}
     kept = [own for own in voices.samples if not touches(own, redone.get(own.recording, []))]
     kept = assign_families(kept, voices.catalogue.recordings)
-    voices.samples, voices.network = migrated(voices, kept, system, jobs), system.speaker_network
-    voices.samples += samples
-    _warn_of_pooling(voices.samples)
-    voices.withdraw()
+    voices.samples = migrated(voices, kept, system, jobs) + samples
+    voices.network = system.speaker_network
+    voices.withdraw()  # The annotations may have brought exclusions of their own.
     voices.write()
     for folder in folders:
         register(folder, {out: ()}, VOICES)
+    _warn_of_pooling(voices.samples)
     return _seconds(voices.samples)
 
 
-def _named_by_ear(path: Path, sources: Mapping[str, Source], catalogue: Catalogue) -> Annotations:
+def _annotated(
+    path: Path, hints: Hints, sources: Mapping[str, Source], catalogue: Catalogue
+) -> dict[str, list[Turn]]:
+    found = read_annotations(path, None, hints.tiers, sources, resolver(catalogue.recordings))
+    if unheard := sorted(found.keys() - sources.keys()):
+        log.warning("%s: no audio was given for %s", path, some(unheard))
+    note_annotations(found, catalogue)
+    for name, source in sources.items():
+        source.excluded = catalogue.recordings[name].excluded
+    return {name: own.turns for name, own in found.items() if name in sources}
+
+
+def _named_by_ear(
+    path: Path, sources: Mapping[str, Source], catalogue: Catalogue
+) -> dict[str, list[Turn]]:
     """Return the voices that were named, and give their recordings the families of their pages."""
     resolve, families = resolver(catalogue.recordings), names.families_of(path)
     found = {}
     for reference, annotation in names.names_as_annotations(path).items():
-        found[name := resolve(reference, annotation)] = annotation
-        if name in sources:
+        if (name := resolve(reference, annotation)) in sources:
+            found[name] = [*annotation.turns, *annotation.electronic]
             sources[name].family = sources[name].family or families.get(reference)
     return found
 

@@ -100,5 +100,6 @@ def _samples(
     place = source.family or "", segments[0].recording, source.audio, source.channel
     for segment, share, vector in zip(segments, shares, vectors, strict=True):
         turn = turns[bisect_right(turns, segment.start + _GAP, key=lambda turn: turn.start) - 1]
-        span = segment.start, segment.end
-        yield Sample(turn.speaker, turn.voice_type, *span, share, vector, *place)
+        yield Sample(
+            turn.speaker, turn.voice_type, segment.start, segment.end, share, vector, *place
+        )
