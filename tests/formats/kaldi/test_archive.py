@@ -6,7 +6,7 @@ import pytest
 
 from daylong.errors import InputError
 from daylong.formats.kaldi.archive import load_arrays, read_archive, read_scp, write_archive
-from daylong.formats.kaldi.scp import write_scp
+from daylong.formats.kaldi.scp import write_pairs
 
 rng = np.random.default_rng(0)
 MATRICES = {"a": rng.normal(size=(40, 6)), "é": rng.normal(size=(1, 6))}
@@ -35,7 +35,7 @@ def assert_same(found, expected, error=1e-6):
 )
 def test_kaldi_reads_ours_and_we_read_theirs(tmp_path, program, arrays, command, form, error):
     ours, theirs = tmp_path / "our file.ark", tmp_path / "their file.ark"
-    write_scp(tmp_path / "our.scp", write_archive(ours, arrays.items()))
+    write_pairs(tmp_path / "our.scp", write_archive(ours, arrays.items()))
     files = [f"scp:{tmp_path}/our.scp", f"{form},scp:{theirs},{tmp_path}/their.scp"]
     subprocess.run([program(command[0]), *command[1:], *files], check=True, capture_output=True)
     assert_same(read_scp(tmp_path / "their.scp"), arrays, error)
