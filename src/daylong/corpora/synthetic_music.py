@@ -41,7 +41,7 @@ def prepare(corpus: Corpus, out: Path, options: Options) -> Contents:
         _write_score(score, starts, np.random.default_rng(abs(options.seed)))
         dry = ("--reverb=no", "--chorus=no", "--sample-rate=32000")
         command = ["fluidsynth", "-niq", *dry, "-F", played, corpus.source.resolve(), score]
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(list(map(str, command)), check=True, capture_output=True)
         with Recording(str(played)).open() as audio:
             path = save_audio(out, _NAME, (audio.read(at, at + _SECONDS + _GAP) for at in starts))
     contents = Contents()

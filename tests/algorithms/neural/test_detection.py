@@ -34,10 +34,12 @@ def bursts(seconds, *spans, floor=0.0):
 
 @given(st.floats(1, 45), st.sampled_from([2.5, 8, 10]))
 def test_windows_cover_the_first_and_last_moments(seconds, shift):
-    heard = segment(segmentation_model, bursts(seconds, (0, 0.3), (seconds - 0.3, seconds)), shift)
-    assert heard.speech[:28].min() > 0.9
-    assert heard.speech[-28:-3].min() > 0.9
-    assert heard.speech[33:-33].max() < 0.1
+    opinion = segment(
+        segmentation_model, bursts(seconds, (0, 0.3), (seconds - 0.3, seconds)), shift
+    )
+    assert opinion.speech[:28].min() > 0.9
+    assert opinion.speech[-28:-3].min() > 0.9
+    assert opinion.speech[33:-33].max() < 0.1
 
 
 @given(st.integers(1, 3000))

@@ -27,8 +27,8 @@ def test_a_room_is_a_convolution():
     rng = np.random.default_rng(0)
     signal, response = rng.normal(size=3001), acoustics.room_response(acoustics.room_tail(rng), 3)
     expected = np.convolve(signal, response)
-    heard = acoustics.transmit_whole(signal, response, FLAT, 1.0)
-    np.testing.assert_allclose(heard[: len(expected)], expected, atol=1e-4)
+    placed = acoustics.transmit_whole(signal, response, FLAT, 1.0)
+    np.testing.assert_allclose(placed[: len(expected)], expected, atol=1e-4)
 
 
 @given(st.floats(-10, 30))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daylong.algorithms.neural import activity, pieces
+from daylong.algorithms.neural.activity import OUTPUTS
 from daylong.algorithms.neural.segmentation import (
     TICK,
     Network,
@@ -35,7 +36,7 @@ class Detector(NamedTuple):
     segmentation: Network | None
     activity: Network | None
     settings: SpeechSettings
-    outputs: Sequence[str] = activity.OUTPUTS  # the activity network's
+    outputs: Sequence[str] = OUTPUTS  # the activity network's
     syllables: Network | None = None
 
     def find(

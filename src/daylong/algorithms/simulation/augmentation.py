@@ -41,17 +41,19 @@ def augment(
     gains = acoustics.equalisers(rng, 1, settings.equalisation)[0]
     if not settings.equalisation:
         gains[:] = 1
-    heard = acoustics.transmit_whole(samples, response, gains, speed)[: round(len(samples) / speed)]
-    heard = acoustics.at_level(heard, 0)
+    placed = acoustics.transmit_whole(samples, response, gains, speed)[
+        : round(len(samples) / speed)
+    ]
+    placed = acoustics.at_level(placed, 0)
 
     def add(sounds: Sequence[np.ndarray], count: int, snr: tuple[float, float]) -> np.ndarray:
-        mixture = np.sum([acoustics.background(rng, sounds, len(heard)) for _ in range(count)], 0)
-        return heard + acoustics.at_level(mixture, -rng.uniform(min(snr), max(snr)))
+        mixture = np.sum([acoustics.background(rng, sounds, len(placed)) for _ in range(count)], 0)
+        return placed + acoustics.at_level(mixture, -rng.uniform(min(snr), max(snr)))
 
     if rng.random() < settings.noise:
-        heard = add(bank.noises, 1, settings.noise_snr)
+        placed = add(bank.noises, 1, settings.noise_snr)
     if rng.random() < settings.babble:
         talkers = [voice.samples for voice in bank.voices]
-        heard = add(talkers, int(rng.integers(3, 8)), settings.babble_snr)
-    heard *= acoustics.level(samples)
-    return heard / max(1, np.abs(heard).max(initial=0))
+        placed = add(talkers, int(rng.integers(3, 8)), settings.babble_snr)
+    placed *= acoustics.level(samples)
+    return placed / max(1, np.abs(placed).max(initial=0))

@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from daylong.algorithms.signal import RATE
-from daylong.algorithms.simulation import acoustics, manners, vocoder
+from daylong.algorithms.simulation import acoustics, vocoder
 from daylong.algorithms.simulation.bank import NATURAL, SoundBank, Voice
-from daylong.algorithms.simulation.manners import babble, coo, laugh, shout, sing, talk
+from daylong.algorithms.simulation.manners import Manner, babble, coo, laugh, shout, sing, talk
 from daylong.turns import VoiceType
 
 _SOURCE_SAMPLES = 4 * RATE
 _MANNERS_EACH = 2
+
+_Manners = dict[Manner, float]  # with their shares
 
 
 class Part(NamedTuple):
@@ -26,13 +28,13 @@ class Part(NamedTuple):
     sources: dict[VoiceType | None, float]  # shares; None is a crying infant
     formants: tuple[float, float]  # range, relative to a woman's
     pitch: tuple[float, float]  # range of the usual pitch, in hertz
-    manners: dict[manners.Manner, float]  # shares
+    manners: _Manners
 
 
 _CHILD, _WOMAN, _MAN = VoiceType.OTHER_CHILD, VoiceType.WOMAN, VoiceType.MAN
-_ADULT = {talk: 0.3, coo: 0.3, shout: 0.08, sing: 0.24, laugh: 0.08}
-_YOUNG = {talk: 0.5, coo: 0.15, shout: 0.1, sing: 0.2, laugh: 0.05}
-_INFANT = {babble: 0.85, talk: 0.1, laugh: 0.05}
+_ADULT: _Manners = {talk: 0.3, coo: 0.3, shout: 0.08, sing: 0.24, laugh: 0.08}
+_YOUNG: _Manners = {talk: 0.5, coo: 0.15, shout: 0.1, sing: 0.2, laugh: 0.05}
+_INFANT: _Manners = {babble: 0.85, talk: 0.1, laugh: 0.05}
 PARTS = {
     "woman": Part(0.37, _WOMAN, {_WOMAN: 0.93, _CHILD: 0.07}, (0.95, 1.06), (175, 260), _ADULT),
     "man": Part(0.17, _MAN, {_MAN: 1.0}, (0.8, 0.9), (95, 155), _ADULT),

@@ -8,8 +8,8 @@ import numpy as np
 from daylong.algorithms.signal.features import FbankSettings
 
 _MELS = FbankSettings()
-_EDGES = np.log1p(np.array([_MELS.low_freq, _MELS.top_freq]) / 700)
-_HERTZ = 700 * np.expm1(np.linspace(*_EDGES, _MELS.num_mel_bins + 2)[1:-1])
+_LOW, _HIGH = np.log1p(np.array([_MELS.low_freq, _MELS.top_freq]) / 700)
+_HERTZ = 700 * np.expm1(np.linspace(_LOW, _HIGH, _MELS.num_mel_bins + 2)[1:-1])
 _LEAKAGE = 1e-7  # of a filter's stop band
 
 
