@@ -146,7 +146,7 @@ def test_the_classifier_is_scikit_learns_logistic_regression():
 def test_the_household_guides_the_count_but_leaves_room_for_a_visitor():
     doubtful = hear([1, 2] * 40, voices=alike(0.55), run=2)
     home = Home(mother=True, father=False, siblings=0)
-    strong = replace(SETTINGS, household_odds=6)
+    strong = replace(SETTINGS, household_odds=10)
     assert len(set(names(diarize([doubtful], settings=strong)[0]))) == 2
     assert len(set(names(diarize([doubtful], settings=strong, home=home)[0]))) == 1
     assert len(set(names(diarize([hear([1, 2] * 40, run=2)], home=home)[0]))) == 2

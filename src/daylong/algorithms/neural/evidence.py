@@ -50,6 +50,16 @@ class Pieces(NamedTuple):
         return np.flatnonzero(alone & (np.diff(self.breaths) == 0))
 
     @property
+    def interrupted(self) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of solo pieces with no pause between them, but an overlap or a change of voice."""
+        solo = np.flatnonzero(self.overlap < 0.5)
+        early, late = solo[:-1], solo[1:]
+        stretch = np.cumsum(np.r_[0, ~self.touches])
+        broken = (late > early + 1) | (self.cues[late, pieces.CHANGE] >= 0.5)
+        found = broken & (stretch[early] == stretch[late])
+        return early[found], late[found]
+
+    @property
     def seconds(self) -> np.ndarray:
         return self.spans[:, 1] - self.spans[:, 0]
 

@@ -6,7 +6,7 @@ alone cannot decide. The log odds that two clusters are one person add up:
 - the angle between their mean vectors, against the recording's noise;
 - how many of their pieces' nearest neighbours lie in the other, and how often speech runs on
   from one into the other;
-- what the segmentation model's local speakers say;
+- how often one breaks in on the other, and what the segmentation model's local speakers say;
 - how surely their voice types differ;
 - whether they are heard at different times, when a room or a mood may have changed;
 - how little the smaller one says, since few people say most of what is said in a home.
@@ -27,12 +27,12 @@ from daylong.algorithms.neural.speakers import Listener
 
 _NEIGHBOURS = 7
 _SLOPE = 4.0  # log odds lost when the distance grows by a factor of e
-_MAIN_SHARE = 0.2  # of the speech; a main speaker's, for whom the prior is neutral
 _RESIDENT_SHARE = 0.05  # from which a speaker counts against the table's number
 _SCENE = 60  # pieces
 _CLOSEST = 0.04
 _USUAL_NEAR, _USUAL_CONTINUITY = 0.1, 0.05  # shares of edges that say nothing either way
 _PRIOR_EDGES, _UNCONNECTED = 2.0, 0.2  # Few edges say little, and none at all is no proof.
+_BY_CHANCE = 0.003  # interruptions a second that seem to come between one person's clusters
 _LOCAL_LIMIT = 3.0
 
 
@@ -46,6 +46,7 @@ class Evidence(NamedTuple):
     second_products: np.ndarray  # (k, k) likewise from a second network, or zeros
     neighbours: np.ndarray  # (k, k) weight of pieces whose nearest neighbours are in the other
     continuity: np.ndarray  # (k, k) weight of pieces that run on into the other
+    interruptions: np.ndarray  # (k, k) times that one breaks in on the other
     local: np.ndarray  # (k, k) summed log odds from local speakers and nearness in time
     company: np.ndarray  # (k, k) products of their seconds in each scene
     barred: np.ndarray  # (k, k) above 0 for two who are known to differ
@@ -69,6 +70,7 @@ class Evidence(NamedTuple):
         # Labels were smoothed over time, and would hide the speech that runs across them.
         means, first = sums / totals[:, None], speech.continued
         alone = (2 * vectors @ means.T - np.vecdot(means, means)).argmax(1)
+        early, late = speech.interrupted
         members = np.eye(size)[labels]
         clear = members * listener.clarity[:, None]
         scenes = sum_by(np.arange(len(labels)) // _SCENE, members * seconds[:, None])
@@ -81,6 +83,7 @@ class Evidence(NamedTuple):
             second @ second.T,
             between(labels[:, None], near, weights[:, None] / count),
             between(alone[first], alone[first + 1], np.minimum(weights[first], weights[first + 1])),
+            between(labels[early], labels[late], np.minimum(weights[early], weights[late])),
             clear.T @ (listener.links @ clear),
             scenes.T @ scenes,
             np.zeros((size, size)),
@@ -144,12 +147,14 @@ class _Merger:
         seconds = smaller(evidence.seconds)
         unlike = np.abs(kinds[rows, None] - kinds).sum(2) / 2
         apart = 1 - cosines(evidence.company)
-        minor = -np.log(smaller(self.shares) / _MAIN_SHARE + settings.least)
+        minor = np.log1p((settings.minor_share / (smaller(self.shares) + settings.least)) ** 2)
+        interruptions = np.log1p(evidence.interruptions[rows] / (_BY_CHANCE * seconds + 0.3))
         odds = (
             voice
             + settings.continuity_odds * connection(evidence.continuity, _USUAL_CONTINUITY)
             + settings.local_odds * np.tanh(evidence.local[rows] / _LOCAL_LIMIT)
             - settings.type_odds * unlike * seconds / (seconds + settings.sure_type)
+            - settings.interruption_odds * interruptions
             + settings.apart_odds * apart * seconds / (seconds + settings.sure_apart)
             + settled * settings.few_speakers * minor
         )

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -134,8 +133,7 @@ def _link_relatives(
         company=np.outer(seconds, seconds) * together,
         barred=together * np.repeat([own.exact for own in parts], sizes),
     )
-    across_days = replace(settings, apart_odds=settings.relative_odds)
-    return link(evidence, listener.noise, across_days, residents)
+    return link(evidence, listener.noise, settings, residents)
 
 
 def _name(named: People, type_seconds: np.ndarray, counted: Sequence[np.ndarray]) -> People:

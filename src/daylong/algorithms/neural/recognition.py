@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from daylong.algorithms.neural.activity import VOICE_TYPES
 from daylong.algorithms.neural.agglomeration import sum_by
 from daylong.algorithms.neural.context import KINDS
 from daylong.algorithms.neural.evidence import Pieces, unit_length
@@ -21,7 +22,7 @@ _SOME, _MANY = 0.05, 0.25  # shares of a person's samples that lie in a speaker
 _FURTHER = 1.5  # further log odds for a speaker who does not hold most of a person's samples
 _USUAL_COSINE = 0.55  # between two people of a kind
 _MARGIN = 1.5  # weight of the lead over the next person, beside the cosine itself
-_MINOR = 0.6  # Another manner says less than this share of what the usual voice does.
+_MINOR = 0.65  # Another manner says less than this share of what the usual voice does.
 _TYPE_WEIGHT = 0.5
 # Weights of the mean verdict on a piece's breath, its cluster and its speaker. The last is higher
 # where the speaker holds many samples of only one person.
@@ -50,18 +51,21 @@ def recognise(
     """
     samples = Listener(known.samples, listener.settings, listener.variation)
     weights, points, owners = listener.weights, listener.points.means, known.owners
-    own_kinds = KINDS[[list(VoiceType).index(kind) for kind in known.types]].argmax(1)
+    # A person is of the kind declared, or of the kind that their samples sound like.
+    declared = KINDS[[VOICE_TYPES.index(kind) for kind in known.types]]
+    sounding = sum_by(owners, known.samples.type_shares @ KINDS) / np.bincount(owners)[:, None]
+    own_kinds = np.maximum(declared, sounding**2)
     kinds = sum_by(speakers, weights[:, None] * types @ KINDS).argmax(1)
     shares, odds = _claims(listener, clusters, speakers, samples, owners)
     odds = np.where(shares >= _SOME, odds, -np.inf)
-    fitting = (own_kinds[:, None] == kinds) | (odds == odds.max(1, keepdims=True))
+    fitting = (own_kinds[:, kinds] > 0.5) | (odds == odds.max(1, keepdims=True))
     further = fitting & (odds >= _FURTHER)
     claimed = further | ((shares == shares.max(1, keepdims=True)) & (odds >= 0))
     named = _with_other_manners(listener, speakers, kinds, claimed * shares)[speakers]
     if not named.any():
         return np.full(len(weights), -1)
 
-    type_odds = _TYPE_WEIGHT * np.log(types @ KINDS + 0.05)[:, own_kinds]
+    type_odds = _TYPE_WEIGHT * np.log(types @ KINDS @ own_kinds.T + 0.05)
 
     def verdicts(logits: np.ndarray, speaker_weight: np.ndarray | float) -> np.ndarray:
         weighted = weights[:, None] * (logits + type_odds)

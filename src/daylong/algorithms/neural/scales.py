@@ -16,6 +16,7 @@ from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 _PRIOR_PAIRS = 5  # that `usual_noise` is worth
 _MOST_REMOVED = 0.99  # of the mean's squared length
 _PAIRS_A_DIMENSION = 2.5  # With fewer pairs than this, their directions are mostly chance.
+_AROUND = 4  # pieces on either side
 _BLOCK, _REACH = 512, 2048  # Pieces are compared a block at a time with those within reach.
 
 
@@ -78,11 +79,15 @@ def _differences(vectors: np.ndarray, speech: Pieces, settings: SpeakerSettings)
 def find_originals(speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
     """Return, for each piece, the first of which it is a copy, as of a toy's tune; or itself."""
     scales = Variation.of(speech, settings).scales(settings)
-    vectors, least = scales.centred(speech.vectors), 1 - settings.repeat_distance * scales.noise / 2
-    originals = np.arange(len(vectors))
+    vectors, limit = scales.centred(speech.vectors), settings.repeat_distance * scales.noise
+    nearest, distances = np.zeros(len(vectors), int), np.zeros(len(vectors))
     for rows, columns, cosines in _compared(vectors, speech, ahead=0):
         cosines[:, -len(rows) :][np.triu_indices(len(rows))] = -1
-        originals[rows] = np.where(cosines.max(1) > least, columns[cosines.argmax(1)], rows)
+        nearest[rows], distances[rows] = columns[cosines.argmax(1)], 2 - 2 * cosines.max(1)
+    # Among copies, a piece that was merely cut differently is a copy too.
+    around = np.convolve(np.pad(distances < limit, _AROUND), np.ones(2 * _AROUND + 1), "valid")
+    is_copy = distances < np.where(around > _AROUND, 2, limit)
+    originals = np.where(is_copy, nearest, np.arange(len(vectors)))
     while not np.array_equal(originals, originals[originals]):
         originals = originals[originals]
     return originals
