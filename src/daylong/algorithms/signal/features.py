@@ -3,7 +3,7 @@
 Samples are floats in [-1, 1]. They are measured on Kaldi's int16 scale, so values match its own.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import as_strided
 _INT16_SCALE = 32768.0
 _EPSILON = np.finfo(np.float32).eps
 _BLOCK_FRAMES = 128  # A block's frames and spectra stay in the processor's cache.
+_GROUP_SAMPLES = 400_000  # of short signals, laid end to end
 _WINDOWS: dict[str, Callable[[int], np.ndarray]] = {
     "povey": lambda length: np.hanning(length) ** 0.85,
     "hamming": np.hamming,
@@ -108,8 +109,20 @@ def mfcc(samples: np.ndarray, settings: MfccSettings) -> np.ndarray:
     return _mfcc(_pad(samples, settings), settings)
 
 
-def mfcc_of_each(signals: Sequence[np.ndarray], settings: MfccSettings) -> list[np.ndarray]:
-    """Return each signal's cepstra. Short ones of any lengths are far quicker laid end to end."""
+def mfcc_of_each(signals: Iterable[np.ndarray], settings: MfccSettings) -> Iterator[np.ndarray]:
+    """Yield each signal's cepstra. Short ones of any lengths are far quicker laid end to end."""
+    group, n_samples = [], 0
+    for signal in signals:
+        group.append(signal)
+        n_samples += len(signal)
+        if n_samples >= _GROUP_SAMPLES:
+            yield from _mfcc_end_to_end(group, settings)
+            group, n_samples = [], 0
+    if group:
+        yield from _mfcc_end_to_end(group, settings)
+
+
+def _mfcc_end_to_end(signals: Sequence[np.ndarray], settings: MfccSettings) -> list[np.ndarray]:
     counts = [count_frames(len(signal), settings) for signal in signals]
     shift = settings.shift_samples
     spare = settings.length_samples // shift  # frames that would straddle two signals
@@ -138,7 +151,11 @@ def _pad(samples: np.ndarray, settings: FbankSettings) -> np.ndarray:
     if n_frames == 0:
         return samples[..., :0]
     if settings.dither:
-        samples = samples + np.resize(_noise(settings.dither), n_samples)
+        noise = _noise(settings.dither)
+        samples = (
+            samples
+            + (noise if n_samples <= len(noise) else np.resize(noise, n_samples))[:n_samples]
+        )
     if not settings.snip_edges:
         before = length // 2 - shift // 2
         edges = np.concatenate([np.arange(-before, 0), n_samples + np.arange(length)])
