@@ -1,6 +1,7 @@
 """The paper's system beside real Kaldi: training, audio to RTTM, and clustering a long recording.
 
-Kaldi's training comes first and takes some 25 minutes. Every command of ours is a fresh process.
+Every command of ours is a fresh process. Kaldi's training takes some 25 minutes. With --quick it
+is left out, with its accuracy, and Kaldi is timed with a stand-in model of the same size.
 """
 
 import json
@@ -30,24 +31,28 @@ def main() -> None:
     parser.add_argument("--components", type=positive, default=2048, help="of the timed UBM")
     parser.add_argument("--rank", type=positive, default=128, help="of the timed i-vectors")
     parser.add_argument("--windows", type=positive, default=8000, help="to score and cluster")
+    parser.add_argument("--quick", action="store_true", help="do not train Kaldi")
     parser.add_argument("--resume", action="store_true", help="keep the parts that have finished")
     args = parser.parse_args()
     kaldi.require()
-    run = WORK / f"kaldi-{args.components}x{args.rank}-{args.windows}"
+    run = WORK / f"kaldi-{args.components}x{args.rank}-{args.windows}{'-quick' * args.quick}"
     if not args.resume:
         shutil.rmtree(run, ignore_errors=True)
 
     data, homes = training_wavs(run / "speechocean"), homes_speech(run / "homes")
     size, model = (args.components, args.rank), run / "training" / "model"
-    theirs = kaldi.train(data, run / "peer", *size)
     ours = part(run / "training", lambda out: train(data, out, *size))
-    report(
-        **compare("train", theirs, ours),
-        **part(run / "diarization", lambda out: diarization(run / "peer", model, homes, out)),
-        **part(run / "clustering", lambda out: clustering(model, homes, args.windows, out)),
-        accuracy_256=part(run / "small", small_model_accuracy),
-        resumed=args.resume,
-    )
+    if args.quick:
+        kaldi.stand_in(model, run / "peer")
+        figures: dict[str, Any] = {"train_cpu_s": {"ours": sum(ours.values()), "our_stages": ours}}
+    else:
+        figures = compare("train", kaldi.train(data, run / "peer", *size), ours)
+        figures["accuracy_256"] = part(run / "small", small_model_accuracy)
+    figures |= part(run / "diarization", lambda out: diarization(run / "peer", model, homes, out))
+    figures |= part(run / "clustering", lambda out: clustering(model, homes, args.windows, out))
+    if args.quick:
+        del figures["accuracy_timed"]["kaldi"]
+    report(**figures, quick=args.quick, resumed=args.resume)
 
 
 def part(out: Path, work: Callable[[Path], dict[str, Any]]) -> dict[str, Any]:

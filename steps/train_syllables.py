@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Stage 1 of a neural regime: train the network that counts syllables.
 
-Reads the labelled corpora in roles.syllables, and those in roles.noises and rooms.
+Reads the labelled corpora in roles.syllables, and those in roles.noises, music and rooms.
 Writes syllables.onnx. Settings: [syllable_network].
 """
 
@@ -22,7 +22,7 @@ def main() -> None:
     config = load_config(args.config)
     train_syllable_network(
         [args.labelled / name for name in config.roles.syllables],
-        [args.data / name for name in config.roles.noises],
+        [args.data / name for name in (*config.roles.noises, *config.roles.music)],
         [args.data / name for name in config.roles.rooms],
         args.out,
         config.syllable_network,

@@ -9,9 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import DATA, WORK, Cost, measure
-from daylong.algorithms.ivector.plda import Plda
+from daylong.algorithms.ivector.gmm import Gmm
+from daylong.algorithms.ivector.plda import Plda, Whitening
 from daylong.formats.kaldi.archive import write_archive
 from daylong.formats.kaldi.scp import read_pairs, write_pairs
+from daylong.formats.models.parts import PLDA, UBM, load_part
+from daylong.runner import write_text
 
 SCRIPTS = DATA.parent / "peers"
 
@@ -36,6 +39,33 @@ def train(data: Path, model: Path, components: int, rank: int) -> dict[str, floa
     return _stage_seconds(model)
 
 
+def stand_in(ours: Path, model: Path) -> None:
+    """Make a model that takes as long to run as a trained one, in seconds rather than minutes.
+
+    It has our model's UBM, whitening and PLDA, and a random T-matrix of the same size. So frames
+    meet as many components, and the turns mean nothing.
+    """
+    gmm, whitening = load_part(ours / UBM, Gmm).diagonal(), load_part(ours / PLDA, Whitening)
+    parts = {
+        "WEIGHTS": gmm.weights,
+        "MEANS_INVVARS": gmm.means / gmm.covariances,
+        "INV_VARS": 1 / gmm.covariances,
+    }
+    body = "".join(f"<{name}> {_as_text(part)}" for name, part in parts.items())
+    write_text(model / "ubm.txt", f"<DiagGMM>\n{body}</DiagGMM>\n")
+    write_text(model / "mean.vec", _as_text(whitening.centre))
+    write_text(model / "transform.mat", _as_text(whitening.rotation))
+    _write_plda(model / "plda", load_part(ours / PLDA, Plda))
+    shutil.copy("conf/mfcc.conf", model)
+    rank = len(whitening.centre)
+    for command in (
+        "gmm-global-copy ubm.txt final.dubm",
+        "gmm-global-to-fgmm final.dubm final.ubm",
+        f"ivector-extractor-init --use-weights=false --ivector-dim={rank} final.ubm final.ie",
+    ):
+        measure(command.split(), cwd=model)
+
+
 def diarize(model: Path, data: Path, out: Path) -> dict[str, float]:
     """Write `out/rttm.calibrated`, and return the CPU seconds of each stage."""
     _run_script("kaldi_diarize.sh", model, data, out)
@@ -48,12 +78,7 @@ def cluster(
     """Score and cluster one recording's whitened vectors; return both costs, and the labels."""
     write_archive(out / "vectors", vectors.items())
     write_pairs(out / "reco2utt", {"day": " ".join(vectors)})
-    transform, psi = plda.diagonalise()
-    rows = [
-        "\n".join(" ".join(map(str, row)) for row in np.atleast_2d(part))
-        for part in (plda.mean, transform, psi)
-    ]
-    (out / "plda").write_text("<Plda> [ {} ]\n[\n{} ]\n[ {} ]\n</Plda>\n".format(*rows))
+    _write_plda(out / "plda", plda)
     commands = (
         "ivector-plda-scoring-dense --target-energy=0.1 plda ark:reco2utt ark:vectors ark:scores",
         f"agglomerative-cluster --threshold={threshold} ark:scores ark:reco2utt ark,t:labels",
@@ -61,6 +86,15 @@ def cluster(
     costs = [measure(command.split(), cwd=out) for command in commands]
     (out / "scores").unlink()
     return costs, read_pairs(out / "labels")
+
+
+def _write_plda(path: Path, plda: Plda) -> None:
+    write_text(path, f"<Plda> {''.join(map(_as_text, (plda.mean, *plda.diagonalise())))}</Plda>\n")
+
+
+def _as_text(array: np.ndarray) -> str:
+    rows = "\n".join(" ".join(map(str, row)) for row in np.atleast_2d(array))
+    return f"[ {rows} ]\n"
 
 
 def _run_script(script: str, *arguments: object) -> None:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from daylong.errors import InputError
-from daylong.study.regression import PAPER_PREDICTORS, regress
+from daylong.study.regression import PAPER_PREDICTORS, TERMS, regress
 
 PLANTED = {"speakers": 7.8, "turn_s": -8.6, "diversity": 0, "adult_share": 3, "selected": -9.1}
 
@@ -59,16 +59,26 @@ def test_statistics_match_the_textbook_formulas():
         ("age_months", lambda clips: clips.age_months, "collinear with family"),
         ("selected", lambda clips: clips.family < "f5", "collinear with family"),
         ("selected", lambda clips: 1, "the same in every clip"),
-        ("age_months", lambda clips: np.nan, "no clip has it"),
+        ("age_months", lambda clips: np.nan, "known for no clip"),
         ("adult_share", lambda clips: clips.speakers / 7, "the predictors before it"),
-        ("family", lambda clips: None, "no clip has it"),
+        ("family", lambda clips: None, "known for no clip"),
     ],
 )
 def test_what_is_dropped_is_named(name, values, reason):
     der, clips = planted()
     model = regress(der, clips.assign(**{name: values}), PAPER_PREDICTORS)[0]
-    assert any(note.startswith(f"{name} was dropped") and reason in note for note in model.notes)
+    assert any(f"“{TERMS[name]}” was dropped" in note and reason in note for note in model.notes)
     assert not model.coefficients.term.str.startswith(name).any()
+
+
+def test_an_age_that_does_not_matter_is_seldom_significant_with_four_families():
+    _, clips = planted(40)
+    clips, rng = clips[clips.family < "f4"], np.random.default_rng(0)
+    family, found = pd.factorize(clips.family)[0], 0
+    for _ in range(100):
+        der = pd.Series(3 * rng.normal(size=4)[family] + rng.normal(size=len(clips)), clips.index)
+        found += regress(der, clips, ["age_months", "turn_s"])[1].coefficients.robust_p[1] < 0.05
+    assert found <= 10
 
 
 def test_age_stays_when_a_family_was_recorded_twice():
@@ -82,7 +92,7 @@ def test_a_clip_without_metadata_is_named_and_left_out():
     der, clips = planted()
     clips.loc["clip7", "family"] = None
     model = regress(der, clips, PAPER_PREDICTORS)[0]
-    assert "Left out for lack of family: clip7." in model.notes
+    assert "Left out for lack of “Family”: clip7." in model.notes
     assert model.fit["clips"] == 191
 
 

@@ -5,11 +5,13 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from browsing import chromium, visit
 
 from daylong.algorithms.ivector.plda import Plda, Whitening
 from daylong.algorithms.report_settings import ReportSettings
+from daylong.algorithms.score_settings import ScoreSettings
 from daylong.config import Config, Corpus, Roles
 from daylong.errors import InputError
 from daylong.formats.annotations import write_rttm, write_uem
@@ -22,10 +24,12 @@ from daylong.stages.common.report import make_report
 from daylong.stages.ivector.ahc import cluster_ahc
 from daylong.stages.ivector.pair_scores import score_pairs
 from daylong.stages.ivector.rttm import make_rttm
+from daylong.study.runs import read_metadata
 from daylong.turns import Turn
 
 DIM = 12
 ODD_FAMILY = "<script>alert(1)</script> $a_b$"
+LONG_NAME = "ami_switchboard_paidologos_augmented"
 CONFIG = Config(
     corpora={"test": Corpus(prepare="demo")},
     roles=Roles(test=("test",)),
@@ -54,7 +58,7 @@ def make_corpus(folder, count=24):
     return refs
 
 
-def run_regime(root, name, refs, noise):
+def run_regime(root, name, refs, noise, threshold="calibrated"):
     """Run stages 8 to 11 on vectors that scatter by `noise` around each speaker's own."""
     rng, out, jobs = np.random.default_rng(1), root / "exp" / name / "test", make_jobs()
     data, vectors = DataDir.read(root / "data/test"), {}
@@ -74,9 +78,17 @@ def run_regime(root, name, refs, noise):
     save_parts(out.parent / "plda" / PLDA, Whitening(zero, eye), Plda(zero, eye / 2, eye / 2))
     scoring = replace(CONFIG.pair_scores, target_energy=1.0)
     score_pairs(out / "vectors", out.parent / "plda", out / "scores", scoring, jobs)
-    cluster_ahc(out / "scores", out / "labels", CONFIG.ahc, jobs)
+    cluster_ahc(out / "scores", out / "labels", replace(CONFIG.ahc, threshold=threshold), jobs)
     make_rttm(out / "labels", out / "turns")
     score_turns(root / "data/test", out / "turns", out / "der", CONFIG.score)
+
+
+def rescore(root, source, name, **settings):
+    """Make a regime that, like the packaged model, has turns but no PLDA scores."""
+    out = root / "exp" / name / "test"
+    (out / "turns").mkdir(parents=True)
+    shutil.copy(root / "exp" / source / "test/turns/rttm", out / "turns")
+    score_turns(root / "data/test", out / "turns", out / "der", ScoreSettings(**settings))
 
 
 def report(root, regime, **settings):
@@ -95,13 +107,14 @@ def study(tmp_path_factory):
     refs = make_corpus(root / "data/test")
     run_regime(root, "sharp", refs, noise=0.1)
     run_regime(root, "deaf", refs, noise=30)
-    shutil.copytree(root / "exp/sharp/test/turns", root / "exp/lenient/test/turns")
-    lenient = root / "exp/lenient/test"
-    score_turns(
-        root / "data/test", lenient / "turns", lenient / "der", replace(CONFIG.score, collar=0.25)
-    )
+    run_regime(root, LONG_NAME, refs, noise=1, threshold=0.5)
+    rescore(root, "sharp", "lenient", collar=0.25)
+    rescore(root, "sharp", "named", by_name=True)
     findings = {"deaf": report(root, "deaf")}
-    findings["sharp"] = report(root, "sharp", compare=("deaf", "sharp", "unrun", "lenient"))
+    findings["sharp"] = report(
+        root, "sharp", compare=("deaf", "sharp", "unrun", "lenient", "named")
+    )
+    findings[LONG_NAME] = report(root, LONG_NAME, compare=("sharp", "deaf"))
     return root, findings
 
 
@@ -138,16 +151,52 @@ def test_a_win_by_collapsing_is_called_so(study):
 
 def test_regimes_that_cannot_be_compared_are_named(study):
     assert "unrun is left out: it has no scores on test" in study[1]["sharp"]
-    assert (
-        "lenient is left out: it was scored on other clips, or with another collar"
-        in study[1]["sharp"]
-    )
+    assert "lenient is left out: its collar is 0.25 s, not 0 s" in study[1]["sharp"]
+    assert "named is left out: named was scored by the speakers' names" in study[1]["sharp"]
+
+
+def test_the_conditions_of_scoring_are_stated(study):
+    root, findings = study
+    assert "Scored with no collar" in findings["deaf"]
+    assert "baseline is given the reference speech" in findings["deaf"]
+    assert "Clips without reference speech: 1." in findings["deaf"]
+    lenient = report(root, "lenient")
+    assert "a collar of 0.25 s on each side" in lenient
+    assert "lenient has no histogram of scores" in lenient
+
+
+def test_a_regimes_own_threshold_is_compared(study):
+    own = f"{LONG_NAME} at 0.5"
+    pairs = {(r["first"], r["second"]) for r in table(study[0], LONG_NAME, "compare_configured")}
+    assert {("sharp at calibrated", own), ("deaf at calibrated", own)} < pairs
+
+
+def test_one_family_is_never_called_significant(tmp_path):
+    data, out = tmp_path / "data/test", tmp_path / "exp/perfect/test"
+    refs = make_corpus(data, 10)
+    write_rttm(out / "turns/rttm", refs)
+    (data / "clips.csv").write_text("recording,family\n" + "".join(f"{n},a\n" for n in refs))
+    score_turns(data, out / "turns", out / "der", CONFIG.score)
+    assert "One family is too few to test the gain." in report(tmp_path, "perfect")
+    (row,) = table(tmp_path, "perfect", "compare_baseline")
+    assert (float(row["p_clips"]) < 0.05, row["significant"]) == (True, "False")
+
+
+def test_a_kind_of_sampling_is_never_guessed(tmp_path):
+    path, clips = tmp_path / "clips.csv", pd.Index([*"abcd"])
+    path.write_text("recording,sampling\na,Random\nb,periodic\nc,High volubility\nd,\n")
+    metadata, notes = read_metadata(path, clips)
+    assert (metadata.selected.fillna(-1).tolist(), notes) == ([0, 0, 1, -1], [])
+    path.write_text("recording,sampling\na,aleatorio\nb,selected\n")
+    metadata, (note,) = read_metadata(path, clips)
+    assert metadata.selected.isna().all()
+    assert "does not know aleatorio" in note
 
 
 def test_the_corpus_is_described(study):
     values = {row["statistic"]: float(row["value"]) for row in table(study[0], "deaf", "corpus")}
     assert values["Clips with speech"] == 23
-    assert values["Clips without speech, set aside"] == values["Mean turn, s"] == 1
+    assert values["Clips without speech, in the pooled DER only"] == values["Mean turn, s"] == 1
     assert (values["Families"], values["Overlap, % of the speech"]) == (4, 0)
 
 
@@ -156,7 +205,7 @@ def test_the_page_is_whole_by_itself(study, tmp_path):
     shutil.copy(folder / "report.html", tmp_path)
     with chromium() as browser, visit(browser, tmp_path / "report.html") as page:
         shown = page.evaluate(
-            "[...document.images].map(i => i.naturalWidth && i.parentNode.dataset.figure)"
+            "[...document.images].map(i => i.naturalWidth && i.closest('figure').dataset.figure)"
         )
         links = page.evaluate("[...document.links].map(link => link.getAttribute('href'))")
         text = page.inner_text("body")
@@ -169,15 +218,32 @@ def test_the_page_is_whole_by_itself(study, tmp_path):
         "der_by_speakers",
     ]
     assert {folder / link for link in links} == set((folder / "report/test").iterdir())
-    assert "age_months was dropped: it is collinear with family" in text
+    assert "“Child's age (months)” was dropped: it is collinear with family" in text
     assert "Regression of clip DER without family" in text
     assert "$a_b$" in (folder / "report/test/der_by_speakers.svg").read_text()
 
 
+def test_long_names_fit_on_paper_and_figures_in_a_narrow_window(study):
+    overflowing = """[document.documentElement, ...document.querySelectorAll(selector)]
+        .filter(box => box.scrollWidth > box.clientWidth + 1).length"""
+    with (
+        chromium() as browser,
+        visit(browser, study[0] / "exp" / LONG_NAME / "report.html") as page,
+    ):
+        page.set_viewport_size({"width": 375, "height": 700})
+        page.reload()
+        assert page.evaluate(f"selector => {overflowing}", "figure") == 0
+        assert min(page.evaluate("[...document.images].map(i => i.width / i.naturalWidth)")) > 0.9
+        page.set_viewport_size({"width": 680, "height": 1000})  # A4 within its margins
+        page.emulate_media(media="print")
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        assert page.locator("[data-table=compare_systems]").is_visible()
+        assert page.evaluate(f"selector => {overflowing}", ".scroll") == 0
+
+
 def test_a_regime_without_thresholds_is_compared_with_each_system(study):
-    root, out = study[0], study[0] / "exp/plain/test"
-    shutil.copytree(root / "exp/sharp/test/turns", out / "turns")
-    score_turns(root / "data/test", out / "turns", out / "der", CONFIG.score)
+    root = study[0]
+    rescore(root, "sharp", "plain")
     report(root, "plain", compare=("deaf",))
     pairs = {(row["first"], row["second"]) for row in table(root, "plain", "compare_systems")}
     assert {("deaf at calibrated", "plain"), ("deaf at -100.0", "plain")} < pairs

@@ -7,25 +7,16 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from daylong.algorithms.estimation.intervals import family_means
+
 ALPHA = 0.05
-_RESAMPLES = 4000
 
 
 def mean_intervals(values: pd.DataFrame, families: pd.Series) -> pd.DataFrame:
-    """Return each column's `mean` over clips, and a 95% interval that resamples whole families.
-
-    A percentile interval is too narrow with ten families, so its quantiles are moved out to
-    where Student's t puts them (the expanded percentile interval of Hesterberg, 2015).
-    """
-    sums, sizes = _family_sums(values, families)
-    count = len(sizes)
-    low = high = np.full(values.shape[1], np.nan)
-    if count > 1:
-        draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, _RESAMPLES)
-        means = draws @ sums / (draws @ sizes)[:, None]
-        tail = stats.norm.cdf(np.sqrt(count / (count - 1)) * stats.t.ppf(ALPHA / 2, count - 1))
-        low, high = np.quantile(means, [tail, 1 - tail], axis=0)
-    return pd.DataFrame({"mean": values.mean(), "low": low, "high": high})
+    """Return each column's `mean` over clips, with a 95% interval if there are two families."""
+    means = family_means(values, families[values.index])
+    bounds = {"mean": means.estimate, "low": means.low, "high": means.high}
+    return pd.DataFrame(bounds, values.columns)
 
 
 def paired_tests(
@@ -33,39 +24,42 @@ def paired_tests(
 ) -> pd.DataFrame:
     """Test each pair of columns of `errors`, whose rows are clips.
 
-    `p_clips` is the paired t test, which takes clips as independent. `p_families` is the same
-    test with a standard error clustered by family. Both are Holm-corrected over the pairs.
+    `p_clips` is the paired t test, which takes clips as independent. `p_families` takes families
+    as independent. Both are Holm-corrected over the pairs, and the interval is widened likewise,
+    so that it leaves out zero exactly when the pair is `significant` by family.
     """
     first, second = (list(names) for names in zip(*pairs, strict=True))
-    gaps = pd.DataFrame(errors[first].to_numpy() - errors[second].to_numpy(), errors.index)
+    gaps = errors[first].to_numpy() - errors[second].to_numpy()
     gaps = gaps.round(9)  # equal outputs can differ in the last bit of their DER
-    return (
-        pd.DataFrame({"first": first, "second": second})
-        .join(mean_intervals(gaps, families).rename(columns={"mean": "difference"}))
-        .assign(
-            clips_better=(gaps < 0).sum(),
-            clips_worse=(gaps > 0).sum(),
-            p_clips=_holm(_clustered_t_test(gaps, errors.index.to_series())),
-            p_families=_holm(_clustered_t_test(gaps, families)),
-        )
+    by_family = family_means(gaps, families[errors.index])
+    p_families = _holm(by_family.p)
+    significant = p_families < ALPHA
+    # Holm tests the smallest p at ALPHA / n, the next at ALPHA / (n - 1), until one fails.
+    rivals = len(pairs) - np.minimum(by_family.p.argsort().argsort(), significant.sum())
+    margin = stats.t.isf(ALPHA / 2 / rivals, by_family.df) * by_family.error
+    return pd.DataFrame(
+        {
+            "first": first,
+            "second": second,
+            "difference": by_family.estimate,
+            "low": by_family.estimate - margin,
+            "high": by_family.estimate + margin,
+            "clips_better": (gaps < 0).sum(axis=0),
+            "clips_worse": (gaps > 0).sum(axis=0),
+            "p_clips": _holm(_paired_t_test(gaps)),
+            "p_families": p_families,
+            "significant": significant,
+        }
     )
 
 
-def _family_sums(values: pd.DataFrame, families: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    groups = values.groupby(families)
-    return groups.sum().to_numpy(float), groups.size().to_numpy(float)
-
-
-def _clustered_t_test(gaps: pd.DataFrame, clusters: pd.Series) -> np.ndarray:
-    """Return the two-sided p of each column's mean being zero."""
-    sums, sizes = _family_sums(gaps, clusters)
-    count = len(sizes)
+def _paired_t_test(gaps: np.ndarray) -> np.ndarray:
+    """Return each column's two-sided p. Unlike SciPy's, it is 1 where every gap is zero."""
+    count = len(gaps)
     if count < 2:
         return np.full(gaps.shape[1], np.nan)
-    mean = sums.sum(axis=0) / sizes.sum()
-    scatter = ((sums - np.outer(sizes, mean)) ** 2).sum(axis=0)
-    error = np.sqrt(scatter * count / (count - 1)) / sizes.sum()
-    return 2 * stats.t.sf(np.abs(mean) / np.maximum(error, 1e-12), count - 1)
+    error = np.maximum(gaps.std(axis=0, ddof=1) / np.sqrt(count), 1e-12)
+    return 2 * stats.t.sf(np.abs(gaps.mean(axis=0)) / error, count - 1)
 
 
 def _holm(p: np.ndarray) -> np.ndarray:

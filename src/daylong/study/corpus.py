@@ -29,7 +29,8 @@ def corpus_statistics(clips: pd.DataFrame, set_aside: int) -> pd.DataFrame:
     spoken = clips[clips.turns > 0]
     statistics = {
         "Clips with speech": len(spoken),
-        "Clips without speech, set aside": len(clips) - len(spoken) + set_aside,
+        "Clips without speech, in the pooled DER only": len(clips) - len(spoken),
+        "Clips without speech, set aside unscored": set_aside,
         "Families": clips.family.nunique() or math.nan,
         "Annotated minutes": clips.duration_s.sum() / 60,
         "Speech, % of the time": 100 * clips.speech_s.sum() / clips.duration_s.sum(),

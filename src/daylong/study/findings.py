@@ -8,8 +8,14 @@ from itertools import combinations
 
 import pandas as pd
 
-from daylong.study.comparison import ALPHA, mean_intervals, paired_tests
+from daylong.study.comparison import mean_intervals, paired_tests
 from daylong.study.runs import BASELINE, FINAL
+
+_SUBJECTS = {
+    "configured": "regimes, as configured,",
+    "regimes": "regimes, averaged over thresholds,",
+    "thresholds": "thresholds",
+}
 
 
 def by_clip(scores: pd.DataFrame, metric: str, by: str = "system") -> pd.DataFrame:
@@ -23,7 +29,8 @@ def summarise(scores: pd.DataFrame, families: pd.Series) -> pd.DataFrame:
     summary = systems[["regime", "threshold"]].first()
     for metric in ("der", "jer"):
         names = [metric, f"{metric}_low", f"{metric}_high"]
-        summary[names] = mean_intervals(by_clip(scores, metric), families)
+        intervals = mean_intervals(by_clip(scores, metric), families)
+        summary[names] = intervals.clip(0, 100 if metric == "jer" else None)
     summary["pooled_der"] = 100 * systems.error_s.sum() / systems.speech_s.sum()
     jaccard = (scores.jer * scores.ref_speakers).groupby(scores.system).sum()
     summary["pooled_jer"] = jaccard / systems.ref_speakers.sum()
@@ -33,6 +40,7 @@ def summarise(scores: pd.DataFrame, families: pd.Series) -> pd.DataFrame:
     # Its count of speakers is nearer to one than to the truth.
     is_low = summary.hyp_speakers - 1 < summary.ref_speakers - summary.hyp_speakers
     summary["collapses"] = is_low & (summary.ref_speakers > 1)
+    summary["configured"] = systems.configured.first()
     return summary.reset_index()
 
 
@@ -43,6 +51,7 @@ def compare(scores: pd.DataFrame, families: pd.Series) -> dict[str, pd.DataFrame
     tests = {"baseline": paired_tests(der, families, [(name, BASELINE) for name in systems])}
     crossed = _crossed(scores)
     questions = {
+        "configured": by_clip(scores[scores.configured], "der"),
         "regimes": by_clip(crossed, "der", "regime"),
         "thresholds": by_clip(crossed, "der", "threshold"),
         "systems": der[systems],
@@ -51,7 +60,7 @@ def compare(scores: pd.DataFrame, families: pd.Series) -> dict[str, pd.DataFrame
         if errors.shape[1] > 1:
             pairs = [(later, earlier) for earlier, later in combinations(errors.columns, 2)]
             tests[question] = paired_tests(errors, families, pairs)
-    return {name: table.assign(significant=_significant(table)) for name, table in tests.items()}
+    return tests
 
 
 def _crossed(scores: pd.DataFrame) -> pd.DataFrame:
@@ -65,28 +74,29 @@ def best(summary: pd.DataFrame, metric: str = "der") -> pd.Series:
     return summary.loc[summary[metric].iloc[:-1].idxmin()]
 
 
-def _significant(tests: pd.DataFrame) -> pd.Series:
-    """Judge by family, unless there is only one."""
-    return tests.p_families.fillna(tests.p_clips) < ALPHA
-
-
 def headlines(summary: pd.DataFrame, tests: dict[str, pd.DataFrame]) -> list[str]:
     winner, baseline = best(summary), summary.iloc[-1]
-    is_clear = tests["baseline"].set_index("first").significant[winner.system]
+    gain = tests["baseline"].set_index("first").loc[winner.system]
+    is_tested = not pd.isna(gain.p_families)
     lines = [
         f"Lowest DER: {winner.system}, {winner.der:.1f}% (JER {winner.jer:.1f}%). Calling everyone "
         f"one speaker gives {baseline.der:.1f}% (JER {baseline.jer:.1f}%)."
     ]
     if winner.der >= baseline.der - 1e-9:
         lines.append("No system beats calling everyone one speaker.")
+    elif is_tested:
+        lines[0] += (
+            f" The gain is {'' if gain.significant else 'not '}significant: {-gain.difference:.1f}"
+            f" points, with a 95% interval of {-gain.high:.1f} to {-gain.low:.1f}."
+        )
     else:
-        lines[0] += f" The gain is {'' if is_clear else 'not '}significant."
+        lines[0] += " One family is too few to test the gain."
     if (fairest := best(summary, "jer")).system != winner.system:
         lines.append(f"Lowest JER: {fairest.system}, {fairest.jer:.1f}% (DER {fairest.der:.1f}%).")
-    for question in ("regimes", "thresholds"):
-        if question in tests:
+    for question, subject in _SUBJECTS.items():
+        if question in tests and is_tested:
             differing, pairs = tests[question].significant.sum(), len(tests[question])
-            lines.append(f"Pairs of {question} that differ significantly: {differing} of {pairs}.")
+            lines.append(f"Pairs of {subject} that differ significantly: {differing} of {pairs}.")
     return lines
 
 

@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from daylong.algorithms.score_settings import ScoreSettings
+
 SCORES = "scores.csv"  # stage 11's, and that of the thresholds to compare
+SUMMARY = "summary.json"
 SWEEP = "sweep.csv"
 SCORE_COLUMNS = ("der", "jer", "speech_s", "error_s", "ref_speakers", "hyp_speakers")
 
@@ -15,6 +18,9 @@ class Run(NamedTuple):
     turns: Path
     der: Path
     thresholds: Path | None  # None for a system that has no PLDA scores to cut
+    threshold: str  # the regime's own; empty for such a system
+    scoring: ScoreSettings
+    has_reference_speech: bool
 
 
 class Trial(NamedTuple):

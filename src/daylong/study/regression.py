@@ -7,10 +7,23 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
+from daylong.algorithms.estimation.intervals import Coefficient
 from daylong.errors import InputError
 from daylong.formats.text import some
 
 PAPER_PREDICTORS = ("speakers", "turn_s", "diversity", "adult_share", "age_months", "selected")
+TERMS = {
+    "intercept": "Intercept",
+    "speakers": "Number of speakers",
+    "turn_s": "Mean turn (s)",
+    "diversity": "Diversity (women, men, children: 1 to 3)",
+    "adult_share": "Share of speakers who are adults",
+    "age_months": "Child's age (months)",
+    "selected": "Selected, not random, clip",
+    "overlap_share": "Share of speech overlapped",
+    "speech_share": "Share of the clip that is speech",
+    "family": "Family",
+}
 _FIXED_BY_FAMILY = "it is collinear with family (it never varies within one)"
 
 
@@ -32,9 +45,9 @@ def regress(der: pd.Series, clips: pd.DataFrame, predictors: Sequence[str]) -> l
     """
     wanted = clips[[*predictors, "family"]]
     known = wanted.dropna(axis=1, how="all")
-    notes = [f"{name} was dropped: no clip has it." for name in wanted if name not in known]
+    notes = [_dropped(name, "it is known for no clip") for name in wanted if name not in known]
     if known.isna().any(axis=None):
-        lacking = " or ".join(known.columns[known.isna().any()])
+        lacking = " or ".join(f"“{TERMS[name]}”" for name in known.columns[known.isna().any()])
         left_out = some([*known.index[known.isna().any(axis=1)]])
         notes.append(f"Left out for lack of {lacking}: {left_out}.")
     clips = clips.loc[known.dropna().index]
@@ -45,13 +58,17 @@ def regress(der: pd.Series, clips: pd.DataFrame, predictors: Sequence[str]) -> l
     intercept = pd.DataFrame({"intercept": 1.0}, clips.index)
     families = pd.get_dummies(clips["family"], prefix="family", prefix_sep=" ", drop_first=True)
     with_family, dropped = _independent(intercept.join(families.astype(float)), table)
-    notes += [f"{name} was dropped: {reason}." for name, reason in dropped.items()]
+    notes += [_dropped(name, reason) for name, reason in dropped.items()]
     models = [_fit("on the paper's predictors", der, with_family, notes)]
     if _FIXED_BY_FAMILY in dropped.values():
         note = "Robust errors are clustered by family: a family's clips are not independent."
         design, _ = _independent(intercept, table)
         models.append(_fit("without family", der, design, [note], clips["family"]))
     return models
+
+
+def _dropped(name: str, reason: str) -> str:
+    return f"“{TERMS[name]}” was dropped: {reason}."
 
 
 def _independent(base: pd.DataFrame, table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
@@ -89,16 +106,18 @@ def _fit(
     if clusters is None:
         # HC1, as HC3 is undefined for a family with a single clip.
         robust = model.fit(cov_type="HC1", use_t=True)
+        robust_se, robust_p = robust.bse, robust.pvalues
     else:
-        groups = {"groups": pd.factorize(clusters)[0]}
-        robust = model.fit(cov_type="cluster", cov_kwds=groups, use_t=True)
+        each = (Coefficient(model.exog, np.ones(clips), clusters, term) for term in range(terms))
+        intervals = [coefficient.interval(model.endog[:, None]) for coefficient in each]
+        robust_se, robust_p = [i.error[0] for i in intervals], [i.p[0] for i in intervals]
     coefficients = pd.DataFrame(
         {
             "coefficient": plain.params,
             "se": plain.bse,
             "p": plain.pvalues,
-            "robust_se": robust.bse,
-            "robust_p": robust.pvalues,
+            "robust_se": robust_se,
+            "robust_p": robust_p,
         }
     )
     fit = {

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,24 +13,14 @@ from daylong.filenames import CLIPS_CSV, REF_RTTM, REF_UEM
 from daylong.formats.annotations import read_rttm, read_uem
 from daylong.formats.tables import read_table
 from daylong.formats.text import some
-from daylong.study import figures, findings
+from daylong.study import conditions, figures, findings
 from daylong.study.corpus import corpus_statistics, describe_clips
+from daylong.study.figures import Drawing
 from daylong.study.layout import Trial
 from daylong.study.regression import PAPER_PREDICTORS, Regression, regress
 from daylong.study.runs import Systems, read_metadata, read_systems, system_turns
 from daylong.turns import Span, Turn, crop, union
 
-TERMS = {
-    "intercept": "Intercept",
-    "speakers": "Number of speakers",
-    "turn_s": "Mean turn (s)",
-    "diversity": "Diversity (women, men, children: 1 to 3)",
-    "adult_share": "Share of speakers who are adults",
-    "age_months": "Child's age (months)",
-    "selected": "Selected, not random, clip",
-    "overlap_share": "Share of speech overlapped",
-    "speech_share": "Share of the clip that is speech",
-}
 _LONGEST_TIMELINE = 120.0
 
 
@@ -40,23 +29,31 @@ class Part:
     name: str
     notes: list[str]
     headlines: list[str] = field(default_factory=list)
+    conditions: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)  # why parts on thresholds are not there
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    figures: dict[str, str] = field(default_factory=dict)  # SVG
+    figures: dict[str, Drawing] = field(default_factory=dict)
     regressions: list[Regression] = field(default_factory=list)
     winner: str = ""
     example: str = ""
 
     def draw(self, name: str, figure: Callable[..., Any], *arguments: object) -> None:
-        self.figures[name] = figures.to_svg(partial(figure, *arguments))
+        self.figures[name] = figures.draw(figure, *arguments)
+
+    @property
+    def findings(self) -> list[str]:
+        return [*self.headlines, *self.notes, *self.conditions, *self.missing]
 
 
 def make_part(trial: Trial, settings: ReportSettings) -> Part:
     """Whatever cannot be made is left out, with a note that says why."""
     refs, uems = read_rttm(trial.data / REF_RTTM), read_uem(trial.data / REF_UEM)
     clips = describe_clips(refs, uems)
-    clips = clips.join(read_metadata(trial.data / CLIPS_CSV, clips.index))
+    metadata, notes = read_metadata(trial.data / CLIPS_CSV, clips.index)
+    clips = clips.join(metadata)
     systems = read_systems(trial.runs)
-    part = Part(trial.name, [*trial.notes, *systems.notes])
+    part = Part(trial.name, [*trial.notes, *systems.notes, *notes])
+    part.conditions = conditions.scoring_conditions(systems.runs, systems.scores)
     scored = systems.scores.dropna(subset="der")
     if scored.empty:
         part.notes.append(
@@ -65,9 +62,10 @@ def make_part(trial: Trial, settings: ReportSettings) -> Part:
     else:
         spoken = clips.loc[scored.recording.unique()]
         summary = _add_comparison(part, systems.scores, spoken)
-        shown = _systems_to_show(summary, systems.own)
+        shown = _systems_to_show(summary)
         der = findings.by_clip(scored, "der")[part.winner]
         _add_figures(part, trial, systems, shown)
+        part.missing = conditions.missing_parts(systems.runs, [*part.tables, *part.figures])
         part.example = _example(part, der, spoken, settings.example)
         _add_timeline(part, trial, shown, refs[part.example], uems[part.example])
         part.draw("der_by_speakers", figures.der_by_speakers, der[spoken.index], spoken)
@@ -88,21 +86,18 @@ def _add_comparison(part: Part, scores: pd.DataFrame, clips: pd.DataFrame) -> pd
     part.winner = findings.best(summary).system
     part.headlines = findings.headlines(summary, tests)
     part.notes[:0] = findings.collapse_warnings(summary, len(clips))
-    if unknown.any():
-        names = "any clip" if unknown.all() else some([*clips.index[unknown]])
-        part.notes.append(f"No family is given for {names}, so each counts as a family of its own.")
-    elif families.nunique() == 1:
-        part.notes.append(
-            "All clips are of one family, so there are no intervals or tests by family."
-        )
+    lacking = "any clip" if unknown.all() else some([*clips.index[unknown]])
+    if note := conditions.family_note(families, lacking):
+        part.notes.append(note)
     part.tables["results"] = summary
     part.tables |= {f"compare_{question}": table for question, table in tests.items()}
     part.draw("results", figures.results, summary)
     return summary
 
 
-def _systems_to_show(summary: pd.DataFrame, own: str) -> pd.DataFrame:
+def _systems_to_show(summary: pd.DataFrame) -> pd.DataFrame:
     """The best by DER, the best by JER and the regime's own; at least two, if there are two."""
+    own = summary.system[summary.configured].iloc[0]
     names = [findings.best(summary).system, findings.best(summary, "jer").system, own]
     if len(set(names)) == 1:
         names.append(summary.system[summary.der.iloc[:-1].idxmax()])
@@ -125,7 +120,9 @@ def _example(part: Part, der: pd.Series, clips: pd.DataFrame, wanted: str | None
     if wanted is not None and wanted in clips.index:
         return wanted
     if wanted is not None:
-        part.notes.append(f"report.example is {wanted}, which is not a clip with speech here.")
+        part.notes.append(
+            f"The timeline shows another clip, as {wanted} is no clip with speech here."
+        )
     ranked = der[clips.index[clips.speakers >= min(clips.speakers.max(), 2)]].sort_values()
     return ranked.index[len(ranked) // 2]
 
@@ -138,7 +135,7 @@ def _add_timeline(
     start = start if end - start <= _LONGEST_TIMELINE else first
     span = (start, min(end, start + _LONGEST_TIMELINE))
     panels = {
-        name: crop(system_turns(trial.runs, row.regime, row.threshold, part.example), [span])
+        name: crop(system_turns(trial.runs, row, part.example), [span])
         for name, row in shown.iterrows()
     }
     part.draw("timeline", figures.timeline, crop(reference, [span]), panels, span)

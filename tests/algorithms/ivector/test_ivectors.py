@@ -36,8 +36,10 @@ def literal_extractor(centres, loadings, covariances):
     return ivectors.Extractor(centres.astype(np.float32), projections, grams, np.zeros(()))
 
 
-def test_extraction_is_the_literal_formula(world, monkeypatch):
-    monkeypatch.setattr(ivectors, "_BATCH_SPANS", 2)
+@pytest.mark.parametrize("limit", ["_BATCH_SPANS", "_CHUNK_SPANS", "_CHUNK_ROWS"])
+@pytest.mark.parametrize("size", [2, 9])
+def test_extraction_is_the_literal_formula(world, monkeypatch, limit, size):
+    monkeypatch.setattr(ivectors, limit, size)
     rng = np.random.default_rng(1)
     roots = rng.normal(size=(COMPONENTS, DIM, 9))
     covariances, loadings = roots @ roots.mT, world.loadings

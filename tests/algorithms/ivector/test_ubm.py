@@ -28,9 +28,9 @@ def literal_scores(gmm, frames):
     return np.array([np.log(w) + multivariate_normal(m, c).logpdf(frames) for w, m, c in parts]).T
 
 
-@pytest.mark.parametrize("full", [False, True])
-def test_posteriors_are_the_softmax_of_the_densities(frames, full):
-    gmm = random_gmm(12, full)
+@pytest.mark.parametrize(("size", "full"), [(12, False), (12, True), (150, False)])
+def test_posteriors_are_the_softmax_of_the_densities(frames, size, full):
+    gmm = random_gmm(size, full)
     posteriors, total = Aligner(gmm, 1e-9).align(frames)
     scores = literal_scores(gmm, frames)
     np.testing.assert_allclose(posteriors.toarray(), softmax(scores, axis=1), atol=1e-4)

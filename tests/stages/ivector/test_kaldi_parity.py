@@ -187,7 +187,7 @@ def test_whitening_plda_scores_and_clusters(kaldi, system, energy):
     ]:
         kaldi(f"agglomerative-cluster {option} ark:scores.ark ark:scores/spk2utt ark,t:theirs")
         system.cluster(scores, Path(), settings)
-        ours, theirs = read_scp(Path("labels/labels")), read_scp(Path("theirs"))
+        ours, theirs = read_pairs(Path("labels/labels")), read_pairs(Path("theirs"))
         for windows in DataDir.read(scores).by_recording().values():
             pairs = {(ours[window.utterance], theirs[window.utterance]) for window in windows}
             assert len(pairs) == len(dict(pairs)) == len({label for _, label in pairs})
@@ -206,7 +206,7 @@ def test_rttm_boundaries(kaldi, system, shared_data, program):
     kaldi(f"{peers}/kaldi_train.sh examples model 4 4")
     kaldi(f"WHITEN=train THRESHOLDS= KEEP_TMP=1 {peers}/kaldi_diarize.sh model clips theirs")
 
-    windows, ours = read_scp(Path("theirs/tmp/windows")), read_scp(Path("exp/vectors/segments"))
+    windows, ours = read_pairs(Path("theirs/tmp/windows")), read_pairs(Path("exp/vectors/segments"))
     assert list(windows.values()) == list(ours.values())
     labelled = shutil.copytree("clips", Path("labelled"), ignore=shutil.ignore_patterns("*2*"))
     shutil.copy("theirs/tmp/windows", labelled / "segments")

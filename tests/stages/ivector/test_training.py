@@ -74,7 +74,7 @@ def test_an_interrupted_training_repeats_no_finished_pass(
         return sum_parts(paths, kind)
 
     for module in ("ubm", "extractor"):
-        monkeypatch.setattr(f"daylong.stages.{module}.sum_parts", interrupt_the_third)
+        monkeypatch.setattr(f"daylong.stages.ivector.{module}.sum_parts", interrupt_the_third)
     with pytest.raises(KeyboardInterrupt):
         system.train(system.exp / "features", tmp_path)
     system.train(system.exp / "features", tmp_path)

@@ -1,6 +1,6 @@
 """Gaussian mixtures with diagonal or full covariances, and sparse posteriors under them.
 
-Of a frame's thousands of likelihoods a handful matter. One float32 matrix product gives them all,
+Of a frame's thousands of likelihoods a handful matter. Float32 matrix products give them all,
 a beam picks those few, and everything after that, `exp` included, touches only them.
 """
 
@@ -13,8 +13,14 @@ import numpy as np
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_BLOCK_SCORES = 1 << 19  # likelihoods held at once
+# Products of this many components by a hundred frames stay in the processor's cache, and are
+# small enough for OpenBLAS to compute without first copying their factors.
+_TILE = 64
+_BLOCK_SCORES = 96 * 2048  # likelihoods held at once
+_IMPOSSIBLE = -1e30  # the log-likelihood of the components that fill up the last tile
 _PRESELECTED = 20  # components a frame whose full-covariance likelihood is worked out
+
+_Likelihoods = tuple[np.ndarray, np.ndarray, np.ndarray]  # frames in order, components, logs
 
 
 class Gmm(NamedTuple):
@@ -46,7 +52,10 @@ class Aligner:
         offsets = np.log(weights) - np.sum(np.log(2 * np.pi * variances), axis=1) / 2
         constants = offsets - np.sum(means**2 / variances, axis=1) / 2
         terms = np.column_stack([means / variances, -0.5 / variances, constants])
-        self._terms = np.ascontiguousarray(terms.T, np.float32)
+        width = min(_TILE, len(terms))
+        terms = np.pad(terms, ((0, -len(terms) % width), (0, 0)))
+        terms[len(weights) :, -1] = _IMPOSSIBLE
+        self._terms = np.ascontiguousarray(terms.reshape(-1, width, terms.shape[1]).mT, np.float32)
         if gmm.is_full:
             roots = np.linalg.cholesky(gmm.covariances.astype(float))
             self._whiteners = np.linalg.inv(roots).mT.astype(np.float32)
@@ -60,8 +69,8 @@ class Aligner:
         shape = (len(frames), len(self.gmm.weights))
         if len(frames) == 0:
             return csr_array(shape, dtype=np.float32), 0.0
-        places, scores = self._preselect(frames) if self.gmm.is_full else self._within_beam(frames)
-        rows, components = np.divmod(places, shape[1])
+        choose = self._preselect if self.gmm.is_full else self._within_beam
+        rows, components, scores = choose(frames)
         starts = np.flatnonzero(np.diff(rows, prepend=-1))
         peaks = np.maximum.reduceat(scores, starts)
         shares = np.exp(scores - peaks[rows])
@@ -73,29 +82,34 @@ class Aligner:
         return posteriors, float(np.sum(peaks + np.log(totals), dtype=float))
 
     def _diagonal_scores(self, frames: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Yield blocks of log-likelihoods, each after its flat index in the matrix of all."""
-        n_components = len(self.gmm.weights)
-        size = min(4096, max(64, _BLOCK_SCORES // n_components))
-        buffer = np.empty((size, n_components), np.float32)
+        """Yield each block's first frame, and its log-likelihoods, (n_tiles, n_frames, tile)."""
+        n_tiles, _, width = self._terms.shape
+        size = min(2048, max(32, _BLOCK_SCORES // (n_tiles * width)))
+        buffer = np.empty((n_tiles, size, width), np.float32)
         for first in range(0, len(frames), size):
             block = powers(frames[first : first + size])
-            yield first * n_components, np.matmul(block, self._terms, out=buffer[: len(block)])
+            yield first, np.matmul(block, self._terms, out=buffer[:, : len(block)])
 
-    def _within_beam(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the flat indices and values of the likelihoods that can reach `min_posterior`."""
-        beam = np.float32(-np.log(self.min_posterior))
-        places, kept = [], []
-        for offset, scores in self._diagonal_scores(frames):
-            near = np.flatnonzero(scores >= scores.max(axis=1, keepdims=True) - beam)
-            places.append(near + offset)
-            kept.append(scores.take(near))
-        return np.concatenate(places), np.concatenate(kept)
+    def _within_beam(self, frames: np.ndarray) -> _Likelihoods:
+        """Return the likelihoods that can reach `min_posterior`."""
+        beam, (n_tiles, _, width) = np.float32(-np.log(self.min_posterior)), self._terms.shape
+        blocks = []
+        for first, scores in self._diagonal_scores(frames):
+            # One pass over all the scores finds the few places where any tile is within the beam.
+            best = scores.max(axis=0)
+            floors = best.max(axis=1) - beam
+            places = np.flatnonzero(best >= floors[:, None])
+            candidates = scores.reshape(n_tiles, -1).T[places]
+            near = np.flatnonzero(candidates >= floors[places // width, None])
+            blocks.append((first * width + places[near // n_tiles], near, candidates.take(near)))
+        places, near, kept = map(np.concatenate, zip(*blocks, strict=True))
+        return places // width, near % n_tiles * width + places % width, kept
 
-    def _preselect(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Likewise for the full-covariance likelihoods of each frame's best diagonal few."""
+    def _preselect(self, frames: np.ndarray) -> _Likelihoods:
+        """Return the full-covariance likelihoods of each frame's best diagonal few."""
         n_components = len(self.gmm.weights)
         count = min(_PRESELECTED, n_components)
-        blocks = (scores for _, scores in self._diagonal_scores(frames))
+        blocks = (np.concatenate(tiles, axis=1) for _, tiles in self._diagonal_scores(frames))
         best = np.vstack([np.sort(np.argpartition(b, -count)[:, -count:]) for b in blocks]).ravel()
         order = np.argsort(best, kind="stable")
         scores = np.empty(len(best), np.float32)
@@ -103,7 +117,7 @@ class Aligner:
             centred = frames[order[own] // count] - self.gmm.means[component].astype(np.float32)
             white = centred @ self._whiteners[component]
             scores[order[own]] = self._offsets[component] - np.vecdot(white, white) / 2
-        return np.arange(len(best)) // count * n_components + best, scores
+        return np.arange(len(best)) // count, best, scores
 
 
 def powers(frames: np.ndarray) -> np.ndarray:

@@ -6,7 +6,8 @@ triangles, so one matrix product gives a whole batch its precisions.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BATCH_SPANS = 1500
+_CHUNK_ROWS = 4096  # of sums, which are then still in the processor's cache when they are used
+_CHUNK_SPANS = 500  # whose precisions are held at once
 
 
 class Extractor(NamedTuple):
@@ -30,13 +33,17 @@ class Extractor(NamedTuple):
         return self.projections.shape[2]
 
 
-class SpanStatistics(NamedTuple):
+class ComponentSums(NamedTuple):
     """A short span meets few components, so only its non-zero sums are kept."""
 
+    component: int
+    spans: np.ndarray  # (n,): those that meet it
+    sums: np.ndarray  # (n, dim), centred
+
+
+class SpanStatistics(NamedTuple):
     counts: np.ndarray  # (n_spans, n_components)
-    sums: np.ndarray  # (n_rows, dim), centred, and sorted by component
-    owners: np.ndarray  # (n_rows,): each row's span
-    bounds: np.ndarray  # (n_components + 1,): where each component's rows start
+    make_sums: Callable[[], Iterator[ComponentSums]]  # All at once would outweigh the frames.
 
 
 def extract(
@@ -48,8 +55,8 @@ def extract(
     """
     vectors = [
         solve(factor, target)
-        for statistics in span_statistics(frames, posteriors, spans, extractor.centres)
-        for factor, target in posterior_systems(extractor, statistics)
+        for counts, make_sums in span_statistics(frames, posteriors, spans, extractor.centres)
+        for factor, target in posterior_systems(extractor, counts, make_sums())
     ]
     return np.array(vectors, np.float32).reshape(len(spans), extractor.rank)
 
@@ -69,25 +76,47 @@ def span_statistics(
         starts = np.flatnonzero(np.diff(keys, prepend=-1))
         components, owners = np.divmod(keys[starts], len(batch))
         layout = (columns.data, members[columns.indices], np.r_[starts, len(keys)])
-        sums = csr_array(layout, (len(starts), len(frames))) @ frames
-        weights = np.add.reduceat(columns.data, starts)
-        bounds = np.searchsorted(components, np.arange(len(centres) + 1))
-        for component, own in slices(bounds):
-            sums[own] -= weights[own, None] * centres[component]
+        shares = csr_array(layout, (len(starts), len(frames)))
         counts = np.zeros((len(batch), len(centres)), np.float32)
-        counts[owners, components] = weights
-        yield SpanStatistics(counts, sums, owners, bounds)
+        counts[owners, components] = weights = np.add.reduceat(columns.data, starts)
+        bounds = np.searchsorted(components, np.arange(len(centres) + 1))
+        make_sums = partial(_centred_sums, frames, centres, shares, weights, owners, bounds)
+        yield SpanStatistics(counts, make_sums)
+
+
+def _centred_sums(
+    frames: np.ndarray,
+    centres: np.ndarray,
+    shares: "csr_array",
+    weights: np.ndarray,
+    owners: np.ndarray,
+    bounds: np.ndarray,
+) -> Iterator[ComponentSums]:
+    """Yield the sums of each component that is met.
+
+    `shares`, (n_rows, n_frames), has a row for each span and component that meet, with its total in
+    `weights` and its span in `owners`. Each component's rows start at its entry in `bounds`.
+    """
+    first, chunk = 0, frames[:0]
+    for component, own in slices(bounds):
+        if own.stop > first + len(chunk):
+            first = own.start
+            chunk = shares[first : min(max(own.stop, first + _CHUNK_ROWS), len(owners))] @ frames
+        sums = chunk[own.start - first : own.stop - first]
+        sums -= weights[own, None] * centres[component]
+        yield ComponentSums(component, owners[own], sums)
 
 
 def posterior_systems(
-    extractor: Extractor, statistics: SpanStatistics
+    extractor: Extractor, counts: np.ndarray, by_component: Iterable[ComponentSums]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield for each span the Cholesky factor of its precision, and the right-hand side."""
-    counts, sums, owners, bounds = statistics
     targets = np.zeros((len(counts), extractor.rank), np.float32)
-    for component, own in slices(bounds):
-        targets[owners[own]] += sums[own] @ extractor.projections[component]
-    for packed, target in zip(counts @ extractor.grams, targets, strict=True):
+    for component, spans, sums in by_component:
+        targets[spans] += sums @ extractor.projections[component]
+    chunks = np.array_split(counts, math.ceil(len(counts) / _CHUNK_SPANS))
+    precisions = (packed for chunk in chunks for packed in chunk @ extractor.grams)
+    for packed, target in zip(precisions, targets, strict=True):
         yield factorise(unpack(packed, extractor.rank, ridge=1)), target
 
 

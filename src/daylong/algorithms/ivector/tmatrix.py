@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daylong.algorithms.ivector.gmm import Gmm, slices
+from daylong.algorithms.ivector.gmm import Gmm
 from daylong.algorithms.ivector.ivectors import (
+    ComponentSums,
     Extractor,
     SpanStatistics,
     factorise,
@@ -88,12 +89,13 @@ def accumulate(extractor: Extractor, batches: Iterable[SpanStatistics]) -> Tmatr
 
     cross, weighted = np.zeros_like(extractor.projections), np.zeros_like(extractor.grams)
     moment, utterances, gain = np.zeros(weighted.shape[1]), 0, 0.0
-    for batch in batches:
-        means, moments, batch_gain = _posterior_moments(extractor, batch)
-        for component, own in slices(batch.bounds):
-            cross[component] += batch.sums[own].T @ means[batch.owners[own]]
+    for counts, make_sums in batches:
+        by_component = list(make_sums())
+        means, moments, batch_gain = _posterior_moments(extractor, counts, by_component)
+        for component, spans, sums in by_component:
+            cross[component] += sums.T @ means[spans]
         # In place: `weighted += counts.T @ moments` would make a second table of that size.
-        sgemm(1, moments.T, batch.counts.T, 1, weighted.T, trans_b=True, overwrite_c=True)
+        sgemm(1, moments.T, counts.T, 1, weighted.T, trans_b=True, overwrite_c=True)
         moment, utterances, gain = (
             moment + moments.sum(0),
             utterances + len(means),
@@ -122,11 +124,11 @@ def update(centres: np.ndarray, residuals: Residuals, statistics: TmatrixStatist
 
 
 def _posterior_moments(
-    extractor: Extractor, batch: SpanStatistics
+    extractor: Extractor, counts: np.ndarray, by_component: list[ComponentSums]
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Return each utterance's E[w] and packed E[w w'], and their total gain."""
     means, moments, gain = [], [], 0.0
-    for factor, target in posterior_systems(extractor, batch):
+    for factor, target in posterior_systems(extractor, counts, by_component):
         mean = solve(factor, target)
         roots = np.vstack([invert(factor), mean])
         means.append(mean)

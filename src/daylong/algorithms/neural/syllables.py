@@ -22,7 +22,7 @@ class WordSettings:
 
 @dataclass(frozen=True)
 class SyllableNetworkSettings:
-    steps: int = 4000  # training steps
+    steps: int = 4200  # training steps
     width: int = 48  # channels in each layer
     held_out: float = 0.0  # share of speakers kept out of training, for validation
     held_out_languages: tuple[str, ...] = ()  # kept out likewise; codes such as "it"

@@ -45,9 +45,9 @@ class Transcriber:
         def next_logits(tokens: Tensor) -> Tensor:
             nonlocal cache
             output = self.whisper.model.decoder(
-                tokens, encoder_hidden_states=encoded, past_key_values=cache, use_cache=True
+                tokens, encoder_hidden_states=encoded, cache=cache, use_cache=True
             )
-            cache = output.past_key_values
+            cache = output.cache
             return self.whisper.proj_out(output.last_hidden_state[:, -1]).float()
 
         names, ids = list(special.lang_to_id), torch.tensor([*special.lang_to_id.values()])

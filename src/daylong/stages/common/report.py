@@ -15,10 +15,11 @@ from daylong.errors import InputError
 from daylong.filenames import REF_RTTM, REF_UEM
 from daylong.formats.annotations import read_rttm, read_uem, write_rttm
 from daylong.formats.kaldi.scores import FACTORS, HISTOGRAM, sweep
+from daylong.formats.settings import from_table
 from daylong.formats.tables import write_csv
 from daylong.runner import stage, write_text
-from daylong.runner.records import check_current, history
-from daylong.study.layout import SCORE_COLUMNS, SCORES, SWEEP, Run, Trial, rttm_name
+from daylong.runner.records import check_current, history, read_record
+from daylong.study.layout import SCORE_COLUMNS, SCORES, SUMMARY, SWEEP, Run, Trial, rttm_name
 from daylong.turns import Turn
 
 _PAGE = ".page"  # Its links hold only one folder up, where it is report.html.
@@ -40,7 +41,7 @@ def _trial(data: Path, regime: Path, name: str, config: Config) -> Trial:
     if not (own / "der" / SCORES).exists():
         raise InputError("not found; run stage 11 first", own / "der" / SCORES)
     if _has_scores(own):
-        choices = settings.thresholds, settings.sweep, config.score
+        choices = settings.thresholds, settings.sweep, _scoring(own)
         score_thresholds(data / name, own / "scores", own / "thresholds", *choices)
     runs, notes = [_run(regime.resolve().name, own)], []
     for other in dict.fromkeys(settings.compare):
@@ -66,10 +67,34 @@ def _run(regime: str, folder: Path) -> Run:
         raise InputError(
             f"it has no scores on {folder.name}; run that regime, then this stage again"
         )
-    has_cuts = _has_scores(folder) and (folder / "thresholds").exists()
-    run = Run(regime, folder / "turns", folder / "der", folder / "thresholds" if has_cuts else None)
-    check_current([path.resolve() for path in (run.der, run.thresholds) if path])
-    return run
+    scoring, cuts = _scoring(folder), folder / "thresholds"
+    record = read_record(cuts) if _has_scores(folder) else None
+    # Thresholds left from before a change of [score] are not comparable with the turns.
+    has_cuts = (
+        record is not None and from_table(ScoreSettings, record.settings["settings"]) == scoring
+    )
+    check_current([(folder / "der").resolve(), *([cuts.resolve()] if has_cuts else [])])
+    used = {
+        record.stage: record.settings.get("settings", {})
+        for record in history((folder / "turns").resolve()).values()
+    }
+    clustering = used.get(9, {}) if _has_scores(folder) else {}
+    count = clustering.get("num_speakers")
+    return Run(
+        regime,
+        folder / "turns",
+        folder / "der",
+        cuts if has_cuts else None,
+        f"{count} speakers" if count else str(clustering.get("threshold", "")),
+        scoring,
+        used.get(2, {}).get("reference", False),
+    )
+
+
+def _scoring(folder: Path) -> ScoreSettings:
+    """Return what stage 11 scored with, which the regime's file may no longer say."""
+    summary = json.loads((folder / "der" / SUMMARY).read_bytes())
+    return ScoreSettings(summary["collar"], summary["by_name"])
 
 
 @stage(12, data=0, scores=8)
@@ -118,10 +143,11 @@ def _sweep_points(scores: Path, points: int) -> list[float]:
     return np.unique(np.linspace(ends[0], ends[1], points).round(3)).tolist()
 
 
-@stage(12)
+@stage(12, since="0.2.0")
 def _write_report(trials: list[Trial], out: Path, regime: str, settings: ReportSettings) -> None:
     from daylong.formats.pages import render
-    from daylong.study.report import TERMS, make_part
+    from daylong.study.regression import TERMS
+    from daylong.study.report import make_part
 
     parts = [make_part(trial, settings) for trial in trials]
     for part in parts:
@@ -130,9 +156,9 @@ def _write_report(trials: list[Trial], out: Path, regime: str, settings: ReportS
                 lambda cell: float(f"{cell:.7g}") if isinstance(cell, float) else cell
             )
             write_csv(out / part.name / f"{name}.csv", table.columns, rounded.to_numpy(object))
-        for name, svg in part.figures.items():
-            write_text(out / part.name / f"{name}.svg", svg)
-    lines = (f"{part.name}: {line}\n" for part in parts for line in (*part.headlines, *part.notes))
+        for name, drawing in part.figures.items():
+            write_text(out / part.name / f"{name}.svg", drawing.wide)
+    lines = (f"{part.name}: {line}\n" for part in parts for line in part.findings)
     write_text(out / _FINDINGS, "".join(lines))
     values = {"parts": parts, "terms": TERMS, "folder": out.name, "version": __version__}
     page = render("study/report.html", title=f"Diarization report: {regime}", **values)

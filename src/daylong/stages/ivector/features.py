@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, tee
 from pathlib import Path
 
 import numpy as np
@@ -61,9 +61,12 @@ def _analyser(settings: MfccSettings, vad: VadSettings) -> Callable[[DataDir, Pa
     def analyse(block: DataDir, path: Path) -> None:
         names = [segment.utterance for segment in block.segments]
         audio = read_segments(block, settings.sample_frequency)
-        signals = [_at_least_one_frame(samples, settings) for _, samples in audio]
-        features, voicing = dict(zip(names, mfcc_of_each(signals, settings), strict=True)), {}
-        for (name, cepstra), samples in zip(features.items(), signals, strict=True):
+        signals, again = tee(_at_least_one_frame(samples, settings) for _, samples in audio)
+        features, voicing = {}, {}
+        for name, cepstra, samples in zip(
+            names, mfcc_of_each(signals, settings), again, strict=True
+        ):
+            features[name] = cepstra
             energies = cepstra[:, 0] if settings.use_energy else log_energy(samples, settings)
             voicing[name] = energy_vad(energies, vad)
         feats_ark, vad_ark = path.with_suffix(".ark"), path.with_suffix(".vad")

@@ -139,6 +139,7 @@ def _trainer(
             raise InputError("no labelled utterance is left to learn syllables from; add a corpus")
         voices, counts = zip(*examples, strict=True)
         bank = SoundBank(voices, load_sounds(noises), load_sounds(rooms))
+        bank.add_simulated_rooms()
         task = SyllableTask(bank, counts, settings.width)
         trainer = Trainer(task, settings.steps)
         while trainer.step < settings.steps:
@@ -154,7 +155,7 @@ def _trainer(
 def _examples(
     labelled: Sequence[Path], settings: SyllableNetworkSettings
 ) -> Iterator[tuple[Voice, int]]:
-    """Yield each utterance that is not held out, with its count."""
+    """Yield each utterance that is not held out, with its count. A language is a corpus."""
     for directory in labelled:
         data = DataDir.read(directory, COUNTS, LANGUAGE)
         wanted = [
@@ -164,7 +165,8 @@ def _examples(
             and data.tables[LANGUAGE][segment.utterance] not in settings.held_out_languages
         ]
         for segment, samples in read_segments(data.subset(wanted)):
-            voice = Voice(segment.utterance, samples.astype("float16"), corpus=str(directory))
+            corpus = f"{directory} {data.tables[LANGUAGE][segment.utterance]}"
+            voice = Voice(segment.utterance, samples.astype("float16"), corpus=corpus)
             yield voice, int(data.tables[COUNTS][segment.utterance])
 
 
