@@ -38,7 +38,7 @@ def test_silence_has_hardly_any(network):
 
 
 @pytest.mark.parametrize("words_a_minute", [150, 200])
-def test_a_synthetic_sentence_counts_alike_at_two_paces_and_levels(network, program, words_a_minute):
+def test_a_synthetic_sentence_counts_alike_fast_or_faint(network, program, words_a_minute):
     command = [program("espeak-ng"), "--stdout", "-v", "sw", "-s", str(words_a_minute), SWAHILI]
     samples, rate = soundfile.read(io.BytesIO(subprocess.check_output(command)))
     samples = resample_poly(samples, 16000, rate)
