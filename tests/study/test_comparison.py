@@ -61,4 +61,6 @@ def test_one_family_gives_no_interval():
     row = paired_tests(errors, FAMILIES * 0, [("a", "b")]).iloc[0]
     assert row[["low", "high", "p_families"]].isna().all()
     assert 0 < row.p_clips < 1
-    assert not paired_tests(errors.assign(a=errors.a + 9), FAMILIES * 0, [("a", "b")]).significant[0]
+    assert not paired_tests(errors.assign(a=errors.a + 9), FAMILIES * 0, [("a", "b")]).significant[
+        0
+    ]
