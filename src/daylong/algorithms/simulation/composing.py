@@ -46,11 +46,11 @@ def compose(rng: np.random.Generator, seconds: float) -> list[Part]:
     for chance, channel, programs, hits in players:
         if rng.random() < chance:
             notes = [
-                (first * step, min((first + steps) * step, seconds), key, rng.integers(65, 120))
+                (first * step, min((first + steps) * step, seconds), key, _draw(rng, 65, 120))
                 for first, steps, key in hits
                 if first * step < seconds
             ]
-            parts.append(Part(channel, rng.choice(programs), rng.integers(75, 127), notes))
+            parts.append(Part(channel, rng.choice(programs), _draw(rng, 75, 127), notes))
     return parts
 
 
@@ -61,7 +61,7 @@ def _drums(rng: np.random.Generator, bars: int) -> Iterator[Hit]:
     bar += [(step, cymbal) for step in range(0, _BAR, rng.choice([1, 2, 2, 4]))]
     for first in range(0, bars * _BAR, _BAR):
         yield from ((first + step, 1, key) for step, key in bar)
-        yield first + rng.integers(_BAR), 1, rng.integers(41, 71)
+        yield first + _draw(rng, 0, _BAR), 1, _draw(rng, 41, 71)
 
 
 def _accompaniment(
@@ -86,3 +86,7 @@ def _melody(rng: np.random.Generator, scale: np.ndarray, bars: int) -> Iterator[
         if rng.random() < 0.88:
             yield first, 0.95 * length, scale[np.clip(degree, 14, 33)]
         first += length
+
+
+def _draw(rng: np.random.Generator, low: int, high: int) -> int:
+    return int(rng.integers(low, high))

@@ -18,8 +18,9 @@ from daylong.turns import VoiceType
 
 _TYPES = (VoiceType.KEY_CHILD, *[VoiceType.OTHER_CHILD] * 2, *[VoiceType.WOMAN] * 3, VoiceType.MAN)
 _SAMPLES = (6400, 9600, 16000, 24000)
-_FREEDOM = 0.3  # the inverse of the regression's penalty
-_TRUST = 1.0  # of its log odds, beside the activity network's
+_FREEDOM = 3.0  # the inverse of the regression's penalty
+_TRUST = 0.5  # of its log odds, beside the activity network's
+_CHILD_ODDS = 0.4  # Simulated children are younger than many real ones, who would lose by it.
 
 
 def learn_correction(network: Network, bank: SoundBank, count: int) -> np.ndarray:
@@ -43,7 +44,9 @@ def fit_correction(vectors: np.ndarray, types: np.ndarray) -> np.ndarray:
     regression.fit(3 * unit_length(vectors), KINDS[types].argmax(1))
     weights = np.zeros((6 + vectors.shape[1], KINDS.shape[1]))
     weights[4], weights[6:] = regression.intercept_, regression.coef_.T
-    return _TRUST * weights @ KINDS.T
+    weights *= _TRUST
+    weights[4, 0] += _CHILD_ODDS
+    return weights @ KINDS.T
 
 
 def _single_voices(bank: SoundBank, count: int) -> Iterator[tuple[np.ndarray, VoiceType]]:
