@@ -12,6 +12,7 @@ from daylong.algorithms.adaptation.parts import COLUMNS, Part
 from daylong.algorithms.adaptation.tallies import Tally, helps, total
 
 _STEPS = (0.0, -0.75, 0.75, -1.5, 1.5, 2.25)  # of speakers.threshold; of equals, the first is taken
+_speaker_error = methodcaller("error", Part.INDIVIDUALS)
 
 
 class Verdict(NamedTuple):
@@ -96,11 +97,6 @@ def _choose_step(tallies: dict[float, list[Tally]]) -> tuple[float, list[Tally]]
 
     folds = range(len(tallies[0.0]))
     return best(folds), [tallies[best([k for k in folds if k != own])][own] for own in folds]
-
-
-def _speaker_error(tally: Tally) -> float:
-    """DER alone would be content to lose everybody who says little."""
-    return tally.score.der + tally.score.jer / 2
 
 
 def _fit_rate(tally: Tally) -> float:

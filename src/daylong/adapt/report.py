@@ -28,7 +28,7 @@ _MEASURES = {
     Part.CRY: "100 minus F, outside turns whose kind of sound is not coded",
     Part.LAUGH: "100 minus F, likewise",
     Part.ELECTRONIC: "100 minus F",
-    Part.INDIVIDUALS: "speech given to the wrong person",
+    Part.INDIVIDUALS: "two thirds of DER and one third of JER",
     Part.WORDS: "error in each clip's adult words, as a share of those transcribed",
 }
 _TUNING = {

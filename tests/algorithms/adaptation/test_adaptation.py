@@ -171,7 +171,7 @@ def test_errors_by_hand():
             Part.CRY: 100 / 3,
             Part.LAUGH: math.nan,
             Part.ELECTRONIC: 100,
-            Part.INDIVIDUALS: 25,
+            Part.INDIVIDUALS: (2 * 37.5 + 50) / 3,
             Part.WORDS: 25,
         },
         nan_ok=True,

@@ -38,7 +38,8 @@ class Tally(NamedTuple):
         if part is Part.SPEECH:
             return self.score.percent(self.score.miss + self.score.false_alarm)
         if part is Part.INDIVIDUALS:
-            return self.score.percent(self.score.confusion)
+            # DER alone would be content to lose everybody who says little.
+            return (2 * self.score.der + self.score.jer) / 3
         if part is Part.TYPES:
             found = self.confusion[:, :-1]
             return 100 - mean_f(np.column_stack([found.sum(1), found.sum(0), found.diagonal()]))
