@@ -36,7 +36,7 @@ def literal_extractor(centres, loadings, covariances):
     return ivectors.Extractor(centres.astype(np.float32), projections, grams, np.zeros(()))
 
 
-@pytest.mark.parametrize("limit", ["_BATCH_SPANS", "_CHUNK_SPANS", "_CHUNK_ROWS"])
+@pytest.mark.parametrize("limit", ["_BATCH_SPANS", "_CHUNK_COLUMNS", "_CHUNK_ROWS"])
 @pytest.mark.parametrize("size", [2, 9])
 def test_extraction_is_the_literal_formula(world, monkeypatch, limit, size):
     monkeypatch.setattr(ivectors, limit, size)

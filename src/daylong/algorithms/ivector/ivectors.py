@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _BATCH_SPANS = 1500
 _CHUNK_ROWS = 4096  # of sums, which are then still in the processor's cache when they are used
-_CHUNK_SPANS = 500  # whose precisions are held at once
+_CHUNK_COLUMNS = 1024  # of the grams, which NumPy first copies if they are mapped from a file
 
 
 class Extractor(NamedTuple):
@@ -114,8 +114,10 @@ def posterior_systems(
     targets = np.zeros((len(counts), extractor.rank), np.float32)
     for component, spans, sums in by_component:
         targets[spans] += sums @ extractor.projections[component]
-    chunks = np.array_split(counts, math.ceil(len(counts) / _CHUNK_SPANS))
-    precisions = (packed for chunk in chunks for packed in chunk @ extractor.grams)
+    precisions = np.empty((len(counts), extractor.grams.shape[1]), np.float32)
+    for first in range(0, precisions.shape[1], _CHUNK_COLUMNS):
+        columns = slice(first, first + _CHUNK_COLUMNS)
+        np.matmul(counts, extractor.grams[:, columns], out=precisions[:, columns])
     for packed, target in zip(precisions, targets, strict=True):
         yield factorise(unpack(packed, extractor.rank, ridge=1)), target
 
