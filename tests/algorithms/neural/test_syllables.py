@@ -32,9 +32,10 @@ def test_windows_give_what_the_whole_does(network, n_ticks):
     np.testing.assert_allclose(syllables_per_tick(network, filterbanks), whole, atol=1e-4)
 
 
-def test_silence_has_hardly_any(network):
+def test_silence_and_hiss_have_hardly_any(network):
     assert count(network, np.zeros(0)) == 0
     assert count(network, np.zeros(160_000)) < 3  # Ten seconds of talk have about 45.
+    assert count(network, np.random.default_rng(0).normal(0, 0.1, 160_000)) < 3
 
 
 @pytest.mark.parametrize("words_a_minute", [150, 200])
