@@ -6,6 +6,7 @@ from scipy.stats import multivariate_normal
 
 from daylong.algorithms.ivector.plda import (
     Plda,
+    _principal_axes,
     fit_whitening,
     pair_scores,
     plda_em,
@@ -75,3 +76,12 @@ def test_scores_are_likelihood_ratios():
 @pytest.mark.parametrize("energy", [0.1, 1])
 def test_vectors_without_spread_get_finite_scores(count, energy):
     assert np.isfinite(pair_scores(np.tile(TRUTH.mean, (count, 1)), TRUTH, energy)).all()
+
+
+@pytest.mark.parametrize("count", [3, 12, 29, 40])
+def test_the_principal_axes_are_the_first_singular_vectors(count):
+    vectors = np.random.default_rng(0).normal(size=(count, 30))
+    _, values, expected = np.linalg.svd(vectors - vectors.mean(0))
+    axes = _principal_axes(vectors, 0.3)
+    assert len(axes) == 2 + np.sum(np.cumsum(values**2) <= 0.3 * np.sum(values**2))
+    np.testing.assert_allclose(np.abs(axes @ expected[: len(axes)].T), np.eye(len(axes)), atol=1e-6)

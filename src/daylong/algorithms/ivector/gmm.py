@@ -84,11 +84,13 @@ class Aligner:
     def _diagonal_scores(self, frames: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Yield each block's first frame, and its log-likelihoods, (n_tiles, n_frames, tile)."""
         n_tiles, _, width = self._terms.shape
-        size = min(2048, max(32, _BLOCK_SCORES // (n_tiles * width)))
+        size = min(1024, max(32, _BLOCK_SCORES // (n_tiles * width)))
         buffer = np.empty((n_tiles, size, width), np.float32)
-        for first in range(0, len(frames), size):
-            block = powers(frames[first : first + size])
-            yield first, np.matmul(block, self._terms, out=buffer[:, : len(block)])
+        for start in range(0, len(frames), 16 * size):
+            raised = powers(frames[start : start + 16 * size])
+            for first in range(0, len(raised), size):
+                block = raised[first : first + size]
+                yield start + first, np.matmul(block, self._terms, out=buffer[:, : len(block)])
 
     def _within_beam(self, frames: np.ndarray) -> _Likelihoods:
         """Return the likelihoods that can reach `min_posterior`."""

@@ -131,9 +131,17 @@ def pair_scores(vectors: np.ndarray, plda: Plda, target_energy: float = 1.0) -> 
 def _principal_axes(vectors: np.ndarray, target_energy: float) -> np.ndarray:
     """Return, as Kaldi does, one more axis than the fewest that exceed this share of variance."""
     centred = vectors - vectors.mean(0)
+
+    def wanted(variances: np.ndarray) -> int:
+        return int(np.sum(np.cumsum(variances[::-1]) <= target_energy * variances.sum())) + 2
+
+    if len(centred) < centred.shape[1]:  # Few vectors: their own products are the smaller matrix.
+        variances, mixtures = np.linalg.eigh(centred @ centred.T)
+        count = wanted(variances)
+        if count < len(centred) and variances[-count] > _VARIANCE_FLOOR * variances[-1]:
+            return (mixtures[:, -count:] / np.sqrt(variances[-count:])).T[::-1] @ centred
     variances, axes = np.linalg.eigh(centred.T @ centred)
-    short = np.sum(np.cumsum(variances[::-1]) <= target_energy * variances.sum())
-    return axes.T[::-1][: short + 2]
+    return axes.T[::-1][: wanted(variances)]
 
 
 def _whitening_matrix(covariance: np.ndarray) -> np.ndarray:
