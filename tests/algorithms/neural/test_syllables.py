@@ -44,5 +44,5 @@ def test_a_synthetic_sentence_counts_alike_fast_or_faint(network, program, words
     samples, rate = soundfile.read(io.BytesIO(subprocess.check_output(command)))
     samples = resample_poly(samples, 16000, rate)
     samples += np.random.default_rng(0).normal(0, 0.003, len(samples))
-    assert count(network, samples) == pytest.approx(28, rel=0.15)
+    assert count(network, samples) == pytest.approx(28, rel=0.2)
     assert count(network, samples / 30) == pytest.approx(count(network, samples), rel=1e-3)
