@@ -118,7 +118,7 @@ def _chunks(audio: AudioReader, allowed: list[Span]) -> Iterator[np.ndarray]:
 
 
 def _excerpts(audio: AudioReader, allowed: list[Span]) -> list[np.ndarray]:
-    starts = np.arange(0, audio.duration, max(2.0, audio.duration / _EXCERPTS)).tolist()
+    starts = np.arange(0, audio.duration, max(4.0, audio.duration / _EXCERPTS)).tolist()
     spans = [(start, start + _EXCERPT_SECONDS) for start in starts]
     return [audio.read(*span) for span in spans if [*parts_inside(span, allowed)] == [span]]
 

@@ -71,6 +71,9 @@ def make_blocks(
 
     drafts = permit.parent
     THREADS.set(threads)
+    # Once it has freed a block this large, glibc keeps freed memory for reuse. Otherwise it returns
+    # each temporary array to the system, and the next one pays for every page again.
+    bytes(30 << 20)
     write = task()
     with threadpool_limits(threads):
         for name, block in blocks:

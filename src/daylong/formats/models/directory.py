@@ -1,12 +1,13 @@
 """A model: a directory of arrays and networks, described by model.json. Nothing is pickled."""
 
 import json
+import struct
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any, NamedTuple
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -106,6 +107,25 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 def append_array(stream: IO[bytes], array: np.ndarray) -> None:
     """Write one array for `np.load`. Given the file itself, NumPy misses a failed last write."""
     np.save(SimpleNamespace(write=stream.write), array, allow_pickle=False)
+
+
+def map_arrays(path: Path) -> dict[str, np.ndarray]:
+    """Map what `save_arrays` wrote, so that jobs share it and none copies it. NumPy cannot."""
+    arrays = {}
+    try:
+        with path.open("rb") as file:
+            for member in ZipFile(file).infolist():
+                file.seek(member.header_offset + 26)  # the lengths of two fields before the data
+                file.seek(sum(struct.unpack("<2H", file.read(4))), 1)
+                np.lib.format.read_magic(file)
+                shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+                if dtype.kind != "f":
+                    raise ValueError("only numbers are mapped")
+                mapped = np.memmap(file, dtype, "r", file.tell(), shape, "F" if is_fortran else "C")
+                arrays[member.filename.removesuffix(".npy")] = np.asarray(mapped)
+    except (ValueError, EOFError, BadZipFile, struct.error):
+        return load_arrays(path)  # It reads a compressed file, and says what is wrong with others.
+    return arrays
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:

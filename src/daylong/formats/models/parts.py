@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from daylong.errors import InputError
-from daylong.formats.models.directory import load_arrays, read_model, save_arrays
+from daylong.formats.models.directory import load_arrays, map_arrays, read_model, save_arrays
 from daylong.formats.settings import from_table
 from daylong.runner import atomic
 
@@ -23,8 +23,8 @@ def save_parts(path: Path, *parts: Any) -> None:
     save_arrays(path, {k: v for part in parts for k, v in part._asdict().items()})
 
 
-def load_part(path: Path, kind: type[Part]) -> Part:
-    arrays = load_arrays(path)
+def load_part(path: Path, kind: type[Part], mapped: bool = False) -> Part:
+    arrays = map_arrays(path) if mapped else load_arrays(path)
     try:
         return kind(*(arrays[name] for name in kind._fields))  # type: ignore[attr-defined]
     except KeyError as error:

@@ -64,7 +64,7 @@ def _extractor(
     frame_settings = trained_with(model, "frames", FrameSettings)
     min_posterior = trained_with(model, "ivector", IvectorSettings).min_posterior
     aligner = Aligner(load_part(model / UBM, Gmm), min_posterior)
-    extractor = load_part(model / EXTRACTOR, Extractor)
+    extractor = load_part(model / EXTRACTOR, Extractor, mapped=True)
 
     def offsets(block: DataDir) -> Iterable[list[Span]]:
         if training:
