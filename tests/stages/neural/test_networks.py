@@ -8,6 +8,7 @@ import pytest
 
 from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.api import InputError, diarize
+from daylong.config import load_config
 from daylong.formats.annotations import read_rttm
 from daylong.formats.models.networks import find_network
 
@@ -77,3 +78,7 @@ def test_a_neural_regime_trains_and_the_command_gives_its_turns(recipe, daylong,
     assert len(staged) == len(files)
     for name, turns in staged.items():
         assert read_rttm(tmp_path / f"out/{name}.rttm")[name] == turns
+
+
+def test_the_packaged_model_has_its_regimes_tuning(root):
+    assert load_config(root / "conf/home.toml").speech == load_config(None, "packaged").speech
