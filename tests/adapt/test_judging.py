@@ -3,7 +3,6 @@
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from daylong.adapt.judging import judge
@@ -11,7 +10,6 @@ from daylong.adapt.material import Material
 from daylong.algorithms.adaptation.folds import Clip
 from daylong.algorithms.adaptation.parts import Part
 from daylong.algorithms.adaptation.tallies import tally
-from daylong.algorithms.neural.activity import N_OUTPUTS
 from daylong.config import Config
 from daylong.turns import Turn, VoiceType
 
@@ -37,10 +35,9 @@ def trials(first="FA1", second="FA2", words=(20, 20, 20)):
         return {s: [tally(own, found[s], [(0, 20)]) for own in truth.values()] for s in steps}
 
     clips = [Clip(name, 0, 20) for name in truth]
-    head = SimpleNamespace(linear=np.ones((1, N_OUTPUTS)))
     return SimpleNamespace(
         material=Material(Path(), {}, truth, clips, [0, 1, 2], "recordings"),
-        lessons=SimpleNamespace(taught=[Part.SPEECH, Part.TYPES], head=head),
+        lessons=SimpleNamespace(taught=[Part.SPEECH, Part.TYPES]),
         system=SimpleNamespace(config=Config()),
         run=run,
     )
@@ -70,8 +67,8 @@ def test_voice_types_alone_teach_nothing_of_individuals_or_words():
 @pytest.mark.parametrize(("rival", "is_tuned"), [([Part.SPEECH], True), ([Part.TYPES], False)])
 def test_a_tuned_network_is_kept_only_if_it_beats_the_heads(rival, is_tuned):
     heads = trials(second="FA1")
-    heads.lessons.head.linear[:] = 0
+    heads.lessons.taught = [Part.TYPES]
     found = judge(heads, SimpleNamespace(run=lambda parts, steps: heads.run(rival, steps)))
     assert found.is_tuned is is_tuned
-    assert (Part.SPEECH in found.used) is is_tuned
+    assert (Part.TYPES in found.used) is is_tuned
     assert found.after.error(Part.SPEECH) == (0 if is_tuned else 25)

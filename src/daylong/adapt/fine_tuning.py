@@ -26,7 +26,7 @@ from daylong.runner import Jobs, job_threads
 
 def require_pytorch() -> None:
     if not (find_spec("torch") and find_spec("onnx")):
-        raise InputError("fine-tuning needs PyTorch; run pip install 'daylong[train]'")
+        raise InputError("fine-tuning needs PyTorch; run pip install '.[train]'")
 
 
 def tune_networks(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from daylong.adapt.material import Material
 from daylong.adapt.trials import Trials
-from daylong.algorithms.adaptation.parts import COLUMNS, Part
+from daylong.algorithms.adaptation.parts import Part
 from daylong.algorithms.adaptation.tallies import Tally, helps, total
 
 _STEPS = (0.0, -0.75, 0.75, -1.5, 1.5, 2.25)  # of speakers.threshold; of equals, the first is taken
@@ -69,12 +69,12 @@ def _choose_heads(trials: Trials, before: list[Tally], steps: Sequence[float]) -
             parts = kept  # They affect each other, so the rest are tried again.
         return [*used, *parts]
 
-    trusted = [part for part in COLUMNS if trials.lessons.head.linear[:, COLUMNS[part]].any()]
-    used = helpful([], [part for part in trusted if part is Part.SPEECH], before, 0.0)
+    taught = trials.lessons.taught
+    used = helpful([], [part for part in taught if part is Part.SPEECH], before, 0.0)
     # Better types do not show while everybody is merged, so they are judged at the best step.
     tallies = trials.run(used, steps)
     step, _ = _choose_step(tallies)
-    return helpful(used, [part for part in trusted if part is not Part.SPEECH], tallies[step], step)
+    return helpful(used, [part for part in taught if part is not Part.SPEECH], tallies[step], step)
 
 
 def _summed_error(parts: Sequence[Part], tally: Tally) -> float:

@@ -24,11 +24,12 @@ def write_adapted(
     learnt: Head | Path,
     parts: Collection[Part],
     provenance: Mapping[str, Any] | None = None,
+    without: Collection[str] = (),
 ) -> None:
     """Write the system's model and settings with what a head, or a tuned network, has learnt."""
     old, heads = read_model(system.model), head_files(system.model)
     outputs = outputs_with(system.model, parts)
-    files = {file.name: file for file in parameter_files(system.model)}
+    files = {file.name: file for file in parameter_files(system.model) if file.name not in without}
     out.mkdir(parents=True, exist_ok=True)
     if isinstance(learnt, Path):  # It has also learnt what the earlier heads said.
         files = {name: file for name, file in files.items() if file not in heads}

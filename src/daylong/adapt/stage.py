@@ -9,7 +9,7 @@ from daylong.adapt.fine_tuning import require_pytorch, tune_networks
 from daylong.adapt.frames import take_frames
 from daylong.adapt.judging import judge
 from daylong.adapt.material import Material, read_material
-from daylong.adapt.model import outputs_with, write_adapted
+from daylong.adapt.model import outputs_with
 from daylong.adapt.report import describe, write_report
 from daylong.adapt.trials import Trials, adapted
 from daylong.algorithms.adaptation.learning import learn
@@ -55,12 +55,12 @@ def _adapt_model(data: Path, system: System, out: Path, jobs: Jobs, fine_tune: b
         outputs = outputs_with(system.model, lessons.taught)
         tuned = replace(trials, networks=tune_networks(material, system, outputs, out, jobs))
     verdict = judge(trials, tuned)
-    learnt = (tuned if tuned and verdict.is_tuned else trials).learnt(None)
+    winner = tuned if tuned and verdict.is_tuned else trials
     final = adapted(system, lessons, verdict.used, verdict.step)
     words = replace(final.config.words, per_syllable=verdict.words_per_syllable)
     final = replace(final, config=replace(final.config, words=words))
     write_report(out, describe(material, lessons, verdict))
-    write_adapted(out, final, learnt, verdict.used, {"learnt_from": learnt_from})
+    winner.write_model(out, final, verdict.used, provenance={"learnt_from": learnt_from})
 
 
 def _learnt_from(material: Material, provenance: dict[str, Any]) -> dict[str, list[Span]]:

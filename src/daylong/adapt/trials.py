@@ -1,21 +1,23 @@
 """Diarize each fold as `daylong diarize` would, with heads that did not learn from it."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from daylong.adapt.material import Material
 from daylong.adapt.model import write_adapted
 from daylong.algorithms.adaptation.learning import Lessons
 from daylong.algorithms.adaptation.parts import Part
 from daylong.algorithms.adaptation.tallies import Tally, tally, total
-from daylong.algorithms.neural.heads import Head
+from daylong.algorithms.neural import activity
 from daylong.diarize.route import System, find_vectors, label_vectors
 from daylong.filenames import CLIPS_CSV, REF_UEM
 from daylong.formats.annotations import write_uem
 from daylong.formats.annotations.details import read_details
 from daylong.formats.kaldi.datadir import DataDir
+from daylong.formats.kaldi.pieces import TYPE_CORRECTION
 from daylong.formats.kaldi.turns import DETAILS
 from daylong.formats.models.parts import copy_part
 from daylong.formats.settings import digest
@@ -44,10 +46,21 @@ class Trials:
     jobs: Jobs
     networks: Sequence[Path] = ()  # fine-tuned, to be tried in place of the heads
 
-    def learnt(self, fold: int | None) -> Head | Path:
-        """Return what was learnt without one fold, or from all."""
+    def write_model(
+        self,
+        out: Path,
+        system: System,
+        parts: Collection[Part],
+        fold: int | None = None,
+        provenance: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Write the model that has learnt the parts without one fold, or from all."""
         learnt = self.networks or [*self.lessons.fold_heads, self.lessons.head]
-        return learnt[-1 if fold is None else fold]
+        # The x-vectors' opinion of the types is easily misled by a recorder. It gives way where
+        # the annotations can teach every type.
+        is_retyped = Part.TYPES in parts and self.lessons.head.rivals[activity.TYPES].all()
+        without = [TYPE_CORRECTION] if is_retyped else []
+        write_adapted(out, system, learnt[-1 if fold is None else fold], parts, provenance, without)
 
     def run(self, parts: Sequence[Part], steps: Sequence[float]) -> dict[float, list[Tally]]:
         """Return each fold's errors with the parts' heads, for each step of the clustering."""
@@ -71,7 +84,7 @@ class Trials:
         data, model = work / "data", work / "model"
         with throwaway(work):
             self._write_data(fold, data)
-            write_adapted(model, self.system, self.learnt(fold), parts)
+            self.write_model(model, self.system, parts, fold)
             system = replace(self.system, model=model)
             vectors = find_vectors(data, adapted(system, self.lessons, parts), work, self.jobs)
             for step, file in files.items():

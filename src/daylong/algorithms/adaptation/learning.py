@@ -17,6 +17,7 @@ from daylong.algorithms.neural.speech import SpeechSettings
 CURVE = (0.125, 0.25, 0.5, 1.0)  # shares of the annotation that the learning curve tries
 
 _TRUSTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_MOST_LEAN = 1.0  # log odds
 _VOTED = [activity.SPEECH, activity.OVERLAP]
 _IS_TYPE = np.isin(activity.OUTPUTS, activity.VOICE_TYPES)
 _CHUNK = 8192  # frames that are corrected at once
@@ -133,8 +134,13 @@ class _Learner:
             _fit_vote(logits[:, column], votes, frames.targets[:, column])
             for column, votes in zip(_VOTED, frames.votes.T, strict=True)
         )
-        bias = round(speech[1] + float(logit(settings.threshold)), 2)
-        settings = replace(settings, speech_share=speech[0], speech_bias=bias)
+        # Lean toward speech until as much is found as is annotated, but never away from it: on
+        # new people, it is speech that a head is less sure of.
+        even = float(logit(settings.threshold))
+        settings = replace(settings, speech_share=speech[0], speech_bias=even)
+        odds = _vote(logits[:, _VOTED], frames.votes, settings)[:, 0]
+        lean = -float(np.quantile(odds, 1 - frames.targets[:, activity.SPEECH].mean()))
+        settings = replace(settings, speech_bias=round(even + min(max(lean, 0), _MOST_LEAN), 2))
         if not self.taught[activity.OVERLAP]:
             return settings
         return replace(settings, overlap_share=overlap[0], overlap_bias=overlap[1])

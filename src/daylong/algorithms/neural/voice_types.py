@@ -1,4 +1,4 @@
-"""Each piece's voice type: the activity network's, as corrected in some models of format 1."""
+"""Each piece's voice type: the activity network's, as corrected by its x-vector."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ def type_features(heard: Pieces) -> np.ndarray:
 
 
 def type_probabilities(features: np.ndarray, correction: np.ndarray | None) -> np.ndarray:
-    """Return (n, 4) probabilities. `correction`, (n_features, 4), is a stored model's."""
+    """Return (n, 4) probabilities. `correction`, (n_features, 4), is the model's."""
     return softmax(features[:, :4] + (0 if correction is None else features @ correction))
 
 
