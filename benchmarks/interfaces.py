@@ -1,85 +1,132 @@
-"""CPU seconds and peak memory of each command, the API and the recipe, from a clip to a day.
+"""CPU seconds and peak memory of each command, its Python function and the recipe.
 
-The audio is simulated from held-out speakers. Every figure is a fresh process, start-up included.
+The inputs are two clips, all of `homes`, and 120 days of simulated turns over silent audio.
+Every figure is a fresh process with one job, start-up included.
 """
 
+import json
+import os
 import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
-from benchmarks.common import DAYLONG, WORK, Cost, measure, report
-from benchmarks.simulated import simulated_set
+from benchmarks.common import DATA, DAYLONG, WORK, Cost, measure, report, wav_copies
+from benchmarks.estimates import Design, simulate, write_study
 from daylong.algorithms.signal import RATE
 from daylong.command import script_parser
-from daylong.formats.annotations import read_rttm, write_rttm, write_uem
-from daylong.turns import crop
+from daylong.formats.annotations import read_rttm, read_uem, write_rttm, write_uem
+from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.tables import write_csv
+from daylong.turns import total_duration
 
 HERE = WORK / "interfaces"
-CLIP_SECONDS = 10
-API = "import sys, daylong.api as api; api.diarize_files(sys.argv[1], sys.argv[2])"
+DAY_SECONDS = 16 * 3600
+API = """
+import json, sys, daylong.api as api
+name, keywords = json.loads(sys.argv[1])
+if "hints" in keywords:
+    keywords["hints"] = api.Hints(**keywords["hints"])
+getattr(api, name)(**keywords)
+"""
 
 
 def main() -> None:
-    inputs = {"clip": lambda: clips(1), "files": lambda: clips(1000), "day": day}
+    inputs = {"clips": lambda: recordings(2), "homes": lambda: recordings(64), "lab": lab}
     parser = script_parser(__doc__)
     parser.add_argument("--inputs", nargs="+", choices=inputs, default=list(inputs))
     names = parser.parse_args().inputs
-    shutil.rmtree(HERE, ignore_errors=True)
-    figures = {name: costs(inputs[name](), HERE / name) for name in names}
-    demo = ["./run.sh", "--install", "false", "--data", HERE / "data", "--exp", HERE / "exp"]
-    figures["other"] = {
-        "help": measure([*DAYLONG, "--help"]),
-        "demo": measure(demo),
-        "demo_again": measure(demo),
-    }
+    figures = {name: inputs[name]() for name in names}
+    figures["other"] = {"help": measure([*DAYLONG, "--help"])}
     report(**{key: {name: c._asdict() for name, c in own.items()} for key, own in figures.items()})
 
 
-def day() -> Path:
-    return simulated_set("day")
+def command(*words: object) -> Cost:
+    return measure([*DAYLONG, *words])
 
 
-def clips(count: int) -> Path:
-    """Return a set cut from the start of the simulated day."""
-    folder, truth = HERE / f"{count}_clips", {}
-    (folder / "audio").mkdir(parents=True)
-    [(name, turns)] = read_rttm(day() / "ref.rttm").items()
-    with soundfile.SoundFile(day() / "audio" / f"{name}.wav") as audio:
-        for number in range(count):
-            samples, start = audio.read(CLIP_SECONDS * RATE), number * CLIP_SECONDS
-            soundfile.write(folder / "audio" / f"clip{number}.wav", samples, RATE)
-            own = crop(turns, [(start, start + CLIP_SECONDS)])
-            shifted = [t._replace(start=t.start - start, end=t.end - start) for t in own]
-            truth[f"clip{number}"] = shifted
-    write_rttm(folder / "ref.rttm", truth)
-    write_uem(folder / "ref.uem", {name: [(0, CLIP_SECONDS)] for name in truth})
-    return folder
+def function(name: str, /, **keywords: object) -> Cost:
+    return measure([sys.executable, "-c", API, json.dumps([name, keywords], default=str)])
 
 
-def costs(source: Path, out: Path) -> dict[str, Cost]:
-    audio, ref, uem = source / "audio", source / "ref.rttm", source / "ref.uem"
-    turns, regime = out / "turns", out / "regime.toml"
-    out.mkdir(parents=True)
+def recordings(count: int) -> dict[str, Cost]:
+    """Take the clips of `homes` with the most speech through everything."""
+    folder = HERE / f"{count}_clips"
+    audio, table, ref, uem = (folder / name for name in ("audio", "lab.csv", "ref.rttm", "ref.uem"))
+    shutil.rmtree(folder, ignore_errors=True)
+    audio.mkdir(parents=True)
+    truth, stretches = read_rttm(DATA / "homes/ref.rttm"), read_uem(DATA / "homes/ref.uem")
+    families = read_families(DATA / "homes")
+    by_talk = sorted(families, key=lambda name: -total_duration(truth.get(name, ())))
+    first_of_family = {families[name]: name for name in reversed(by_talk)}.values()
+    names = sorted(by_talk, key=lambda name: name not in first_of_family)[:count]
+    for name in names:
+        shutil.copy(wav_copies("homes") / f"{name}.wav", audio)
+    write_csv(table, ["recording", "child"], ([name, families[name]] for name in names))
+    write_rttm(ref, {name: truth.get(name, []) for name in names})
+    write_uem(uem, {name: stretches[name] for name in names})
+    regime = folder / "regime.toml"
     regime.write_text(
         "model = 'packaged'\nroles.test = ['set']\n"
         f"corpora.set = {{ audio = '{audio}', annotations = '{ref}', uem = '{uem}' }}\n"
     )
-    subcommands: dict[str, list[object]] = {
-        "diarize": [audio, "--out", turns, "--nj", 1],
-        "score": ["--ref", ref, "--uem", uem, "--hyp", turns],
-        "convert": [turns, out / "eaf", "--to", "eaf"],
-        "measure": [turns, "--out", out / "counts"],
-        "page": [turns, "--out", out / "pages"],
-        "sample": [turns, "--method", "talk", "--length", 5, "--clips", 1, "--out", out / "picked"],
-        "enrol": [audio, "--annotations", out / "picked", "--out", out / "voices.json"],
+    recipe = ["./run.sh", "--install", "false", "--nj", 1, "--config", regime]
+    given, hints = [audio, "--recordings", table], {"recordings": table}
+    return {
+        "diarize": command("diarize", *given, "--out", folder / "turns", "--nj", 1),
+        "api.diarize_files": function(
+            "diarize_files", inputs=audio, out=folder / "again", hints=hints
+        ),
+        "recipe": measure([*recipe, "--data", folder / "data", "--exp", folder / "exp"]),
+        "enrol": command("enrol", *given, "--annotations", ref, "--out", folder / "voices.json"),
+        "adapt": command(
+            "adapt",
+            *given,
+            "--annotations",
+            ref,
+            "--uem",
+            uem,
+            "--out",
+            folder / "model",
+            "--nj",
+            1,
+        ),
+        "api.adapt": function(
+            "adapt", inputs=audio, annotations=ref, out=folder / "api_model", hints=hints, uem=uem
+        ),
+        **from_turns(folder),
     }
-    commands = {name: [*DAYLONG, name, *words] for name, words in subcommands.items()}
-    commands["api"] = [sys.executable, "-c", API, audio, out / "from_python"]
-    recipe = ["./run.sh", "--install", "false", "--nj", 1, "--data", out / "data", "--exp", out]
-    commands["recipe"] = [*recipe, "--config", regime]
-    return {name: measure(command) for name, command in commands.items()}
+
+
+def lab() -> dict[str, Cost]:
+    rng = np.random.default_rng(0)
+    folder = write_study(simulate(rng, Design(clips=15), 60, DAY_SECONDS // 60), rng)
+    (folder / "audio").mkdir()
+    for turns in (folder / "turns").iterdir():
+        audio = folder / "audio" / f"{turns.stem}.wav"
+        soundfile.write(audio, [], RATE)
+        os.truncate(audio, audio.stat().st_size + 2 * RATE * DAY_SECONDS)  # It takes no room.
+    return from_turns(folder)
+
+
+def from_turns(folder: Path) -> dict[str, Cost]:
+    turns, ref, uem = folder / "turns", folder / "ref.rttm", folder / "ref.uem"
+    known = {"recordings": folder / "lab.csv", "audio": folder / "audio"}
+    options = {
+        "measure": known,
+        "estimate": known | {"ref": ref, "uem": uem},
+        "page": known,
+        "name": known,
+        "sample": known | {"clips": 1, "length": 30},
+    }
+    costs = {"score": command("score", "--ref", ref, "--uem", uem, "--hyp", turns)}
+    for name, own in options.items():
+        words = [word for key, value in own.items() for word in (f"--{key}", value)]
+        costs[name] = command(name, turns, *words, "--out", folder / name)
+        costs[f"api.{name}"] = function(name, turns=turns, out=folder / f"api_{name}", **own)
+    return costs
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ if [[ " $names " != *" $name "* ]]; then
 fi
 
 extras=(benchmark)
-if [[ $name =~ ^(accuracy|people|syllables|interfaces|all)$ ]]; then extras+=(train); fi
+if [[ $name =~ ^(accuracy|people|syllables|all)$ ]]; then extras+=(train); fi
 utils/install.sh "${extras[@]}"
 . ./path.sh
 # These two would hold OpenBLAS to an old processor's kernels, for the peers and for us.
