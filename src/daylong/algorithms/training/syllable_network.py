@@ -55,7 +55,7 @@ class SyllableNetwork(nn.Module):
 
 class _Example(NamedTuple):
     energies: np.ndarray  # (n_ticks, bins)
-    count: int
+    syllables: int
     is_loud: np.ndarray  # (n_ticks,)
     places: np.ndarray  # (n_ticks,): where the syllables are; zeros in the first phase
 
@@ -111,8 +111,8 @@ class SyllableTask(nn.Module):
         pace = 2 ** rng.triangular(-0.45, 0.15, 0.75)  # Talk is quicker than reading aloud.
         ticks = np.arange(rng.random(), len(voice), pace).astype(int)
         # In a long pause the noise sets the level, as it does for most of a day.
-        pauses = rng.integers(2, 300 if rng.random() < 0.1 else 30, 2)
-        energies = np.pad(_recoloured(rng, voice[ticks]), (pauses, (0, 0)))
+        pauses = rng.integers(2, 300 if rng.random() < 0.1 else 30, 2).tolist()
+        energies = np.pad(_recoloured(rng, voice[ticks]), [pauses, [0, 0]])
         energies += _background(rng, self.hisses, len(energies), rng.uniform(12, 50))
         if not is_spared and rng.random() < 0.7:
             energies += _background(rng, self.noises, len(energies), rng.uniform(0, 25))
@@ -158,7 +158,7 @@ def _recoloured(rng: np.random.Generator, energies: np.ndarray) -> np.ndarray:
 def _background(
     rng: np.random.Generator, sounds: Sequence[np.ndarray], n_ticks: int, snr_db: float
 ) -> np.ndarray:
-    sound = sounds[rng.integers(len(sounds))]
+    sound = sounds[int(rng.integers(len(sounds)))]
     noise = sound.take(rng.integers(len(sound)) + np.arange(n_ticks), 0, mode="wrap")
     return _recoloured(rng, noise) * np.float32(10 ** (-snr_db / 10))
 

@@ -1,7 +1,7 @@
 """Whisper, which transcribes the utterances of untranscribed corpora for the syllable network."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -38,7 +38,8 @@ class Transcriber:
     @torch.inference_mode()
     def __call__(self, utterances: Sequence[np.ndarray]) -> list[Transcript]:
         """Decode a batch of similar lengths greedily, each in the language that it seems to be."""
-        special, count = self.whisper.generation_config, len(utterances)
+        special: Any = self.whisper.generation_config  # Whisper's own keys are not declared.
+        count = len(utterances)
         seconds = max(map(len, utterances)) // RATE + 1
         encoded, cache = self._encode(utterances, seconds + _SILENCE_SECONDS), None
 
@@ -56,7 +57,8 @@ class Transcriber:
         task = torch.tensor([special.task_to_id["transcribe"], special.no_timestamps_token_id])
         tokens = torch.column_stack([ids[languages], task.expand(count, 2)])
         end, ended = special.eos_token_id, torch.zeros(count, dtype=torch.bool)
-        chosen, scores = [], []
+        chosen: list[Tensor] = []
+        scores = []
         # The last tenth of a batch is not waited for: most of it is caught in a loop.
         while len(chosen) < _TOKENS_A_SECOND * seconds + 4 and ended.float().mean() <= 0.9:
             score, best = next_logits(tokens)[:, : end + 1].log_softmax(1).max(1)
