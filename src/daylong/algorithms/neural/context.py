@@ -65,6 +65,9 @@ def within_sentences(speech: Pieces) -> Pieces:
 
 def at_home(speech: Pieces, types: np.ndarray, home: Home, settings: SpeakerSettings) -> np.ndarray:
     """Return pieces' type probabilities, (n, 4), given the key child's age and who lives there."""
+    # Crying says little of who cries, and most of it is the key child's.
+    moved = settings.own_cries * speech.cues[:, pieces.CRY] * types[:, OTHER_CHILD]
+    types = types + moved[:, None] * (np.eye(4)[KEY_CHILD] - np.eye(4)[OTHER_CHILD])
     absent = np.array([False, home.siblings == 0, home.mother == 0, home.father == 0])
     types = (types + 1e-3) * np.where(absent, settings.absent_type, 1)
     if home.age_months is not None:

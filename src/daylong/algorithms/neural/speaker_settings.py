@@ -58,6 +58,7 @@ class SpeakerSettings:
     # Names, types and overlap.
     sample_distance: float = 4.8  # from an enrolled person's samples to a speaker, at even odds
     name_distance: float = 3.8  # from a named speaker to an unnamed one, at even odds
+    own_cries: float = 0.7  # share of another child's seeming cries that go to the key child
     absent_type: float = 0.4  # factor on a voice type that nobody in the home has
     adjacent_odds: float = 5.0  # that whoever overlaps also speaks just before or after
     overlap: float = 0.4  # probability of overlap from which a piece has two speakers
