@@ -39,7 +39,7 @@ class SpeakerSettings:
     looseness: float = 0.3  # further distance that a small cluster's mean is allowed
     neighbour_odds: float = 3.3  # weight of nearest neighbours in each other
     continuity_odds: float = 0.25  # weight of speech that runs on from one into the other
-    interruption_odds: float = 1.5  # weight of one cluster's breaking in on the other
+    interruption_odds: float = 3.0  # weight of one cluster's breaking in on the other
     local_odds: float = 0.6  # the most that local speakers and nearness in time can add
     type_odds: float = 7.0  # against two large clusters whose types differ wholly
     sure_type: float = 70.0  # seconds at which `type_odds` count half
