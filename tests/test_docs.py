@@ -69,9 +69,19 @@ def test_the_settings_page_is_current():
     assert printed == (ROOT / "docs/settings.md").read_text("utf-8"), "run utils/list_settings.py"
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/diarizing.md"])
-def test_the_examples_of_diarizing_run(name, recipe, tmp_path):
-    clip = "synthetic_test0_clip0"
+def test_the_readme_shows_only_what_the_tutorial_runs():
+    shown = [line for line in commands(ROOT / "README.md") if line.startswith("daylong ")]
+    assert shown
+    assert {*shown} <= {*commands(ROOT / "docs/tutorial.md")}
+
+
+def test_the_readme_lists_every_page():
+    text = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text] == []
+
+
+def test_the_examples_of_diarizing_run(recipe, tmp_path):
+    name, clip = "docs/diarizing.md", "synthetic_test0_clip0"
     (tmp_path / "recordings").mkdir()
     shutil.copy(recipe.test_set / f"audio/{clip}.wav", tmp_path / "recordings/day.wav")
     write_rttm(tmp_path / "reference.rttm", {"day": read_rttm(recipe.test_set / "ref.rttm")[clip]})
@@ -119,21 +129,20 @@ def checkout(tmp_path):
     return copy
 
 
-def test_the_examples_of_families_and_names_run(recipe, checkout):
+def test_the_examples_of_types_and_households_run(recipe, checkout):
     page, reference = ROOT / "docs/people.md", read_rttm(recipe.test_set / "ref.rttm")
     clips = {"ana_day": "synthetic_test0_clip0", "ben_day": "synthetic_test1_clip0"}
     (checkout / "recordings").mkdir()
     for name, clip in clips.items():
         shutil.copy(recipe.test_set / f"audio/{clip}.wav", checkout / f"recordings/{name}.wav")
     truth = {name: reference[clip] for name, clip in clips.items()}
-    for path in ("vtc.rttm", "named.rttm", "annotated/ref.rttm"):
-        write_rttm(checkout / path, truth)
-    (checkout / "families.csv").write_text(examples(page, "text")[0])
-    (checkout / "ours.toml").write_text(examples(page, "toml")[0])
-    run(["bash", "-ec", "\n".join(commands(page))], checkout)
-    named = read_rttm(checkout / "named/ana_day.rttm")["ana_day"]
-    assert {turn.speaker for turn in named} == {turn.speaker for turn in truth["ana_day"]}
-    assert (checkout / "exp/ours/voice_types/voice_types.json").exists()
+    write_rttm(checkout / "vtc.rttm", truth)
+    (checkout / "home.csv").write_text(examples(page, "text")[0])
+    shown = [line for line in commands(page) if "--model large" not in line]  # a download
+    run(["bash", "-ec", "\n".join(shown)], checkout)
+    typed = read_rttm(checkout / "within_types/ana_day.rttm")["ana_day"]
+    assert {turn.voice_type for turn in typed} == {turn.voice_type for turn in truth["ana_day"]}
+    assert read_rttm(checkout / "household/ben_day.rttm")["ben_day"]
 
 
 def test_the_examples_of_the_recipe_run_in_a_path_with_spaces(checkout):
