@@ -243,3 +243,10 @@ def test_someone_who_only_speaks_over_another_is_a_second_person():
     speech.cues[5:7, pieces.OVERLAP] = 1
     [turns] = diarize([speech])
     assert [turn[:3] for turn in turns] == [(0, 12, "FA1"), (5, 7, "FA2")]
+
+
+@pytest.mark.parametrize(("cry", "kind"), [(1, KEY_CHILD), (0, OTHER_CHILD)])
+def test_crying_is_the_key_childs_in_doubt(cry, kind):
+    speech = hear([4])
+    speech.cues[:, pieces.TYPES], speech.cues[:, pieces.CRY] = (0.2, 0.8, 0, 0), cry
+    assert voice_type(at_home(speech, speech.type_shares, Home(), SETTINGS)[0]) is kind
