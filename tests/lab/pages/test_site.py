@@ -23,7 +23,11 @@ def output_folder(lab):
         soundfile.write(audio := lab / f"audio/{name}.wav", rng.normal(0, 0.05, 60 * RATE), RATE)
         rows[name] = {"audio": str(audio), "content": identify(audio), "excluded": excluded}
         rows[name] |= {"stamp": "", "status": "ok", "duration_s": 60, "system": "s", "family": "a"}
-    record = {"format_version": 1, "systems": {"s": {"version": "0.1.0"}}, "recordings": rows}
+    record = {
+        "format_version": 1,
+        "systems": {"s": {"version": "0.1.0", "speaker_network": "0"}},
+        "recordings": rows,
+    }
     (lab / "turns/daylong.json").write_text(json.dumps(record))
     (lab / "turns/exclude.uem").write_text("morning 1 20 30\n")
 
@@ -33,9 +37,9 @@ def made():
 
 
 def test_a_withdrawal_removes_all_that_shows_or_plays_the_recording(daylong, lab):
-    daylong("page", "turns", "--out", "made")
-    daylong("name", "turns", "--out", "made")
-    daylong("sample", "turns", "--out", "made", "--clips", 2, "--length", 20)
+    for command in ("page", "name", "sample --clips 2 --length 20"):
+        outcome = daylong(command.split()[0], "turns", "--out", "made", *command.split()[1:])
+        assert outcome.status == 0, outcome.err
     assert made() == ["a", "index", *["morning"] * 3, *["noon"] * 2]
     (lab / "later.uem").write_text("morning 1 0 5\n")
     daylong("withdraw", "turns", "--exclude", "later.uem")

@@ -56,7 +56,7 @@ def test_counting_is_learnt_from_counts_alone(labelled, tmp_path, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setattr("daylong.algorithms.training.syllable_network._STEP_TICKS", 1024)
     assert [*DataDir.read(labelled, COUNTS).tables[COUNTS].values()] == [*"1234567"]
-    settings = SyllableNetworkSettings(steps=120, width=8)
+    settings = SyllableNetworkSettings(steps=300, width=8)
     train_syllable_network([labelled], [], [], tmp_path / "out", settings, make_jobs())
     network = open_network(tmp_path / "out" / SYLLABLES)
     hiss = np.random.default_rng(0).normal(0, 1e-3, 32000)
