@@ -11,6 +11,7 @@ import numpy as np
 import soundfile
 
 from daylong.algorithms.signal import RATE
+from daylong.algorithms.signal.bass import lost_bass, with_bass
 from daylong.algorithms.signal.quality import sound_signs
 from daylong.errors import InputError
 from daylong.formats.audio.reader import AudioReader, Pipe
@@ -40,15 +41,17 @@ def open_recordings(
     jobs: Jobs,
     excluded: Mapping[str, list[Span]],
     thorough: bool = False,
+    restore_bass: bool = False,
 ) -> Opened:
     """Measure the recordings, and replace some by a copy in `out` that is silent where excluded.
 
     A long one that has no random access is copied. If `thorough`, so is every compressed one:
-    that finds damage anywhere in it, and saves the later stages from decoding it again.
+    that finds damage anywhere in it, and saves the later stages from decoding it again. With
+    `restore_bass`, one that lacks bass is copied with that mended.
     """
     located = ((n, _absolute(recordings[n]), excluded.get(n, [])) for n in sorted(recordings))
     blocks, weights = group_blocks(located, lambda item: _cost(item[1]), _BLOCK_BYTES)
-    task = partial(_opener, thorough)
+    task = partial(_opener, thorough, restore_bass)
     paths = jobs.map(task, blocks, out, "audio", weights=weights, suffix=".json", keep=True)
     opened = Opened({}, {}, {})
     for block, path in zip(blocks, paths, strict=True):
@@ -62,13 +65,13 @@ def open_recordings(
     return opened
 
 
-def _opener(thorough: bool) -> Callable[[list[_Item], Path], None]:
+def _opener(thorough: bool, restore_bass: bool) -> Callable[[list[_Item], Path], None]:
     def write(block: list[_Item], path: Path) -> None:
         findings = []
         for index, (_, recording, excluded) in enumerate(block):
             copy = path.with_suffix(f".{index}.wav")
             try:
-                findings.append(_open(recording, excluded, copy, thorough))
+                findings.append(_open(recording, excluded, copy, thorough, restore_bass))
             except InputError as error:
                 findings.append({"fault": str(error)})
             if "audio" not in findings[-1]:
@@ -78,16 +81,26 @@ def _opener(thorough: bool) -> Callable[[list[_Item], Path], None]:
     return write
 
 
-def _open(recording: Recording, excluded: list[Span], copy: Path, thorough: bool) -> dict[str, Any]:
+def _open(
+    recording: Recording, excluded: list[Span], copy: Path, thorough: bool, restore_bass: bool
+) -> dict[str, Any]:
     """Return the recording's new fields."""
+    restored = copy.with_suffix(".bass")
     with AudioReader(recording.audio, RATE, recording.channel, copy, excluded) as audio:
         found: dict[str, Any] = {"duration": audio.duration}
+        allowed = subtract([(0, audio.duration)], excluded)
+        excerpts = _excerpts(audio, allowed) if thorough or restore_bass else []
+        gains = lost_bass(excerpts) if restore_bass else None
+        if gains is not None:
+            with restored.open("wb") as stream:
+                write_wav(stream, (with_bass(own, gains) for own in _chunks(audio, allowed)), RATE)
+        elif thorough and not copy.exists():
+            _decode(str(recording.audio), _chunks(audio, allowed), copy)
         if thorough:
-            allowed = subtract([(0, audio.duration)], excluded)
-            if not copy.exists():
-                _decode(str(recording.audio), _chunks(audio, allowed), copy)
-            found["signs"] = sound_signs(_excerpts(audio, allowed), RATE)
-    if copy.exists() and (thorough or audio.duration > _LONGEST_UNCOPIED):
+            found["signs"] = sound_signs(excerpts, RATE)
+    if gains is not None:
+        restored.replace(copy)
+    if copy.exists() and (thorough or gains is not None or audio.duration > _LONGEST_UNCOPIED):
         found |= {"audio": str(final_path(copy)), "channel": None}
     return found
 

@@ -42,7 +42,9 @@ def diarize_batch(
 ) -> dict[str, Diarized | InputError]:
     """Return each recording's turns, or why it has none. `work` allows resuming."""
     data = work / "data"
-    results: dict[str, Diarized | InputError] = {**prepare_sources(sources, data, jobs)}
+    results: dict[str, Diarized | InputError] = {
+        **prepare_sources(sources, data, jobs, is_neural=system.is_neural)
+    }
     if len(results) < len(sources):
         voices, earlier = (
             _voice_file(work / name, samples, system)
@@ -73,7 +75,11 @@ def _read_stage_10(rttm: Path, system: System) -> tuple[Annotations, dict[str, l
 
 
 def prepare_sources(
-    sources: Mapping[str, Source], data: Path, jobs: Jobs, thorough: bool = True
+    sources: Mapping[str, Source],
+    data: Path,
+    jobs: Jobs,
+    thorough: bool = True,
+    is_neural: bool = True,
 ) -> dict[str, InputError]:
     """Run stage 0, and return the faults of the audio: all of them, if `thorough`.
 
@@ -82,9 +88,10 @@ def prepare_sources(
 
     @stage(0)
     def prepare(key: str, out: Path) -> None:
-        _write_data(sources, out, jobs, thorough)
+        _write_data(sources, out, jobs, thorough, is_neural)
 
-    prepare(digest([sources, thorough]), data)  # A day's speech is too much for a stage's record.
+    # A day's speech is too much for a stage's record.
+    prepare(digest([sources, thorough, is_neural]), data)
     return {name: InputError(line) for name, line in _findings(data)["faults"].items()}
 
 
@@ -92,14 +99,18 @@ def _findings(data: Path) -> dict[str, dict]:
     return json.loads((data / _FINDINGS).read_bytes())
 
 
-def _write_data(sources: Mapping[str, Source], out: Path, jobs: Jobs, thorough: bool) -> None:
+def _write_data(
+    sources: Mapping[str, Source], out: Path, jobs: Jobs, thorough: bool, is_neural: bool
+) -> None:
     """Write the data directory of the readable recordings, with what is known of them."""
     listed = {
         name: Recording(source.audio, channel=source.channel, num_speakers=source.num_speakers)
         for name, source in sources.items()
     }
     excluded = {name: source.excluded for name, source in sources.items() if source.excluded}
-    opened, signs, faults = open_recordings(listed, out, jobs, excluded, thorough)
+    opened, signs, faults = open_recordings(
+        listed, out, jobs, excluded, thorough, restore_bass=is_neural
+    )
     for name, recording in opened.items():
         given = sources[name].speech or sources[name].types or ()
         if (last := max((span[0] for span in given), default=0)) > recording.duration + _SLACK:
