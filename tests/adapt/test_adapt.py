@@ -26,6 +26,8 @@ from daylong.formats.annotations import (
 )
 from daylong.formats.annotations.details import details_path, write_details
 from daylong.formats.kaldi.datadir import DataDir, Recording
+from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.kaldi.side_files import read_columns
 from daylong.formats.models.activity import head_file, open_activity
 from daylong.formats.models.directory import PACKAGED, read_model
 from daylong.formats.models.parts import load_part
@@ -168,6 +170,15 @@ def test_the_page_shows_the_reports_figures(lab):
         shown = page.locator("#confusion-after tbody td").first.inner_text()
         assert int(shown) == round(100 * key_child[0] / sum(key_child))
         assert page.locator("figure circle").count() == 5 * len(report["curves"]) > 0
+
+
+def test_trials_link_no_recordings_but_keep_what_else_is_known(tmp_path):
+    DataDir({"a": Recording("a.wav", 100)}).write(tmp_path)
+    write_rttm(tmp_path / "ref.rttm", {"a": [Turn(0, 90, "FA1")]})
+    (tmp_path / "clips.csv").write_text("recording,family,age_months\na,smith,9\n")
+    trials.Trials(read_material(tmp_path), None, None, None, None)._write_data(0, tmp_path / "fold")
+    assert read_families(tmp_path / "fold") == {}
+    assert read_columns(tmp_path / "fold/clips.csv", "recording")["a"]["age_months"] == "9"
 
 
 def test_long_gaps_are_silence_only_where_a_file_says_so(tmp_path, caplog):

@@ -17,22 +17,24 @@ KCHI, OCH, FEM, MAL = VoiceType
 
 
 def trials(first="FA1", second="FA2", words=(20, 20, 20)):
-    """Adapted speech finds more, adapted types are wrong, and a step of 0.75 parts the women."""
+    """Adapted speech has no false alarm, adapted types are wrong, and 0.75 parts the women."""
     truth = {
         name: [Turn(0, 10, first, FEM, words=n), Turn(10, 20, second, FEM, words=n and 0)]
         for name, n in zip("abc", words, strict=True)
     }
 
     def run(parts, steps):
-        end, kind = 20 if Part.SPEECH in parts else 15, OCH if Part.TYPES in parts else FEM
+        kind = OCH if Part.TYPES in parts else FEM
+        false_alarms = [] if Part.SPEECH in parts else [Turn(20, 25, "z", kind)]
         found = {
             step: [
                 Turn(0, 10, "x", kind, syllables=40),
-                Turn(10, end, "y" if step == 0.75 else "x", kind, syllables=0),
+                Turn(10, 20, "y" if step == 0.75 else "x", kind, syllables=0),
+                *false_alarms,
             ]
             for step in steps
         }
-        return {s: [tally(own, found[s], [(0, 20)]) for own in truth.values()] for s in steps}
+        return {s: [tally(own, found[s], [(0, 30)]) for own in truth.values()] for s in steps}
 
     clips = [Clip(name, 0, 20) for name in truth]
     return SimpleNamespace(
@@ -48,7 +50,7 @@ def test_what_helps_is_kept_and_what_harms_is_left_out():
     assert found.used == [Part.SPEECH, Part.INDIVIDUALS, Part.WORDS]
     assert Part.TYPES in found.tried
     assert (found.step, found.words_per_syllable) == (0.75, 0.5)
-    assert (found.before.score.der, found.after.score.der) == (50, 0)
+    assert (found.before.score.der, found.after.score.der) == (75, 0)
     assert found.after.error(Part.WORDS) == found.after.error(Part.TYPES) == 0
 
 

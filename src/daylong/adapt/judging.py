@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from operator import methodcaller
+from operator import attrgetter, methodcaller
 from typing import NamedTuple
 
 from daylong.adapt.material import Material
@@ -13,6 +13,7 @@ from daylong.algorithms.adaptation.tallies import Tally, helps, total
 
 _STEPS = (0.0, -0.75, 0.75, -1.5, 1.5, 2.25)  # of speakers.threshold; of equals, the first is taken
 _speaker_error = methodcaller("error", Part.INDIVIDUALS)
+_der = attrgetter("score.der")
 
 
 class Verdict(NamedTuple):
@@ -39,7 +40,7 @@ def judge(trials: Trials, tuned: Trials | None = None) -> Verdict:
     if len(steps) > 1:
         tried.append(Part.INDIVIDUALS)
         best, stepped = _choose_step(tallies)
-        if best and helps(after, stepped, _speaker_error):
+        if best and all(helps(after, stepped, error) for error in (_speaker_error, _der)):
             used, after, step = [*used, Part.INDIVIDUALS], stepped, best
     rate = trials.system.config.words.per_syllable
     old, new = _with_words(after, lambda _: rate), _with_words(after, _fit_rate)
@@ -64,6 +65,8 @@ def _choose_heads(trials: Trials, before: list[Tally], steps: Sequence[float]) -
         while parts:
             new = trials.run([*used, *parts], steps)[step]
             kept = [part for part in parts if helps(old, new, methodcaller("error", part))]
+            if Part.SPEECH in kept and not helps(old, new, _speaker_error):
+                kept.remove(Part.SPEECH)  # It also moves the cuts between speakers.
             if kept == parts:
                 break
             parts = kept  # They affect each other, so the rest are tried again.

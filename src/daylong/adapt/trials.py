@@ -18,6 +18,7 @@ from daylong.formats.annotations import write_uem
 from daylong.formats.annotations.details import read_details
 from daylong.formats.kaldi.datadir import DataDir
 from daylong.formats.kaldi.pieces import TYPE_CORRECTION
+from daylong.formats.kaldi.side_files import read_columns, write_columns
 from daylong.formats.kaldi.turns import DETAILS
 from daylong.formats.models.parts import copy_part
 from daylong.formats.settings import digest
@@ -97,4 +98,8 @@ class Trials:
         DataDir({name: self.material.recordings[name] for name in spans}).write(data)
         write_uem(data / REF_UEM, {name: union(own) for name, own in spans.items()})
         if (source / CLIPS_CSV).exists():
-            copy_part(source / CLIPS_CSV, data / CLIPS_CSV)
+            # Each recording is diarized alone. Linking a family's short clips asks for a higher
+            # threshold than a recording can bear.
+            rows = read_columns(source / CLIPS_CSV, "recording")
+            unrelated = {name: row | {"family": ""} for name, row in rows.items()}
+            write_columns(data / CLIPS_CSV, unrelated, "recording")
