@@ -16,6 +16,7 @@ from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 _PRIOR_PAIRS = 5  # that `usual_noise` is worth
 _MOST_REMOVED = 0.99  # of the mean's squared length
 _PAIRS_A_DIMENSION = 2.5  # With fewer pairs than this, their directions are mostly chance.
+_UNRELATED = 2.0  # the squared distance of two unit vectors that have nothing in common
 _AROUND = 4  # pieces on either side
 _BLOCK, _REACH = 512, 2048  # Pieces are compared a block at a time with those within reach.
 
@@ -72,8 +73,10 @@ class Variation(NamedTuple):
 
 def _differences(vectors: np.ndarray, speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
     first, looseness = speech.continued, 1 / quality(speech, settings)
-    scale = np.sqrt(looseness[first] + looseness[first + 1])
-    return (vectors[first] - vectors[first + 1]) / scale[:, None]
+    spreads = looseness[first] + looseness[first + 1]
+    differences = (vectors[first] - vectors[first + 1]) / np.sqrt(spreads)[:, None]
+    # Unrelated unit vectors are only so far apart, so the poorest pairs would understate the noise.
+    return differences[settings.usual_noise * spreads < _UNRELATED]
 
 
 def find_originals(speech: Pieces, settings: SpeakerSettings) -> np.ndarray:

@@ -37,7 +37,7 @@ class SpeakerSettings:
     # Clusters into people.
     person_distance: float = 1.4  # between two main speakers' directions, at even odds
     looseness: float = 0.3  # further distance that a small cluster's mean is allowed
-    neighbour_odds: float = 3.3  # weight of nearest neighbours in each other
+    neighbour_odds: float = 2.6  # weight of nearest neighbours in each other
     continuity_odds: float = 0.25  # weight of speech that runs on from one into the other
     interruption_odds: float = 3.0  # weight of one cluster's breaking in on the other
     local_odds: float = 0.6  # the most that local speakers and nearness in time can add
@@ -61,7 +61,7 @@ class SpeakerSettings:
     own_cries: float = 0.7  # share of another child's seeming cries that go to the key child
     absent_type: float = 0.4  # factor on a voice type that nobody in the home has
     adjacent_odds: float = 5.0  # that whoever overlaps also speaks just before or after
-    overlap: float = 0.4  # probability of overlap from which a piece has two speakers
+    overlap: float = 0.5  # probability of overlap from which a piece has two speakers
     interjection: float = 0.5  # seconds of overlap that show someone who never speaks alone
 
     def __post_init__(self) -> None:
