@@ -5,10 +5,10 @@ import numpy as np
 from daylong.algorithms.neural.evidence import Pieces, unit_length
 
 
-def type_features(heard: Pieces) -> np.ndarray:
+def type_features(speech: Pieces) -> np.ndarray:
     """Return the network's four log shares, then a constant, the loudness and the voice."""
-    extras = (np.ones(len(heard.spans)), heard.levels / 10, 3 * unit_length(heard.vectors))
-    return np.column_stack([np.log(heard.type_shares + 0.01), *extras])
+    extras = (np.ones(len(speech.spans)), speech.levels / 10, 3 * unit_length(speech.vectors))
+    return np.column_stack([np.log(speech.type_shares + 0.01), *extras])
 
 
 def type_probabilities(features: np.ndarray, correction: np.ndarray | None) -> np.ndarray:
