@@ -56,7 +56,8 @@ class Trials:
         provenance: Mapping[str, Any] | None = None,
     ) -> None:
         """Write the model that has learnt the parts without one fold, or from all."""
-        learnt = self.networks or [*self.lessons.fold_heads, self.lessons.head]
+        heads = [*self.lessons.fold_heads, self.lessons.head]
+        learnt = self.networks or heads
         # The x-vectors' opinion of the types is easily misled by a recorder. It gives way where
         # the annotations can teach every type.
         is_retyped = Part.TYPES in parts and self.lessons.head.rivals[activity.TYPES].all()

@@ -125,6 +125,7 @@ def _regions(
     refs: Annotations, hyps: Annotations, asked: dict[str, list[Span]] | None
 ) -> dict[str, list[Span] | None]:
     """Return the time to score in each recording, or None for all of it."""
+    regions: dict[str, list[Span] | None]
     regions = {name: own.stretches for name, own in refs.items()} if asked is None else {**asked}
     for name, spans in regions.items():
         ref, hyp = refs.get(name, Annotation()), hyps.get(name, Annotation())

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from daylong.diarize.batch import Diarized
-from daylong.diarize.memory import Memory
+from daylong.diarize.memory import PEOPLE, Memory
 from daylong.diarize.summary import Summary
 from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES, EXCLUDE_UEM
@@ -14,6 +14,7 @@ from daylong.formats.annotations import Annotation, annotation_texts, read_uem
 from daylong.formats.annotations.annotation import without_excluded
 from daylong.formats.annotations.companions import exclusions_path
 from daylong.formats.annotations.details import (
+    DETAILS,
     details_path,
     details_text,
     read_details,
@@ -27,7 +28,7 @@ from daylong.formats.outputs import check_outputs, is_ours, write_outputs
 from daylong.formats.text import some
 from daylong.recordings.derived import register_edited, withdraw_from_derived
 from daylong.recordings.record import Outcome, read_with_list
-from daylong.runner.files import remove
+from daylong.runner.files import PARTIAL_PATTERN, remove
 from daylong.turns import intersect, subtract, total_duration, union
 
 WORK = ".daylong-work"
@@ -107,6 +108,10 @@ class Results:
 
         The exclusions are saved first, so that after a kill the next run finishes the job.
         """
+        # A killed run leaves half-written files, which a later withdrawal would not reach.
+        for subfolder in (".", DETAILS, PEOPLE, *WRITABLE):
+            for leftover in list((self.folder / subfolder).glob(PARTIAL_PATTERN)):
+                remove(leftover)
         recordings = self.catalogue.recordings
         for name in self.catalogue.changed & self.outcomes.keys():
             self.outcomes[name].key = ""

@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import EnumType
 from functools import cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from daylong.errors import InputError
 
 T = TypeVar("T")
 
-_field_types = cache(get_type_hints)
+_field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def from_table(kind: type[T], table: Mapping[str, Any], name: str = "") -> T:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -57,7 +57,7 @@ def divide(
     if any(clip.recording in families for clip in clips):
         units = {"families": [families.get(name, name) for name in units["recordings"]]} | units
     for unit, owners in units.items():
-        amounts: dict[str, float] = Counter()
+        amounts: dict[str, float] = defaultdict(float)
         for owner, seconds in zip(owners, speech, strict=True):
             amounts[owner] += seconds
         if max(amounts.values()) <= _LARGEST_SHARE * sum(speech):

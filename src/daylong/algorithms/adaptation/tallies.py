@@ -84,8 +84,8 @@ def tally(ref: Sequence[Turn], hyp: Sequence[Turn], clips: Sequence[Span]) -> Ta
 def _seconds(
     ref: Sequence[Turn], hyp: Sequence[Turn], has: Callable[[Turn], bool], unknown: Sequence[Turn]
 ) -> tuple[float, float, float]:
-    annotated = union(filter(has, ref))
-    found = subtract(filter(has, hyp), subtract(unknown, annotated))
+    annotated = union(turn for turn in ref if has(turn))
+    found = subtract((turn for turn in hyp if has(turn)), subtract(unknown, annotated))
     both = intersect(annotated, found)
     return total_duration(annotated), total_duration(found), total_duration(both)
 

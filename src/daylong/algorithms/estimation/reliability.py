@@ -65,5 +65,5 @@ def intraclass_correlation(rates: np.ndarray, children: np.ndarray) -> Bounded:
 def _jackknife(values: np.ndarray) -> tuple[float, float]:
     whole, rest = values[0], values[1:]
     error = np.sqrt((len(rest) - 1) * np.mean((rest - rest.mean()) ** 2))
-    interval = Interval(whole, error, np.float64(len(rest) - 1 or np.nan))
+    interval = Interval(whole, error, np.array(len(rest) - 1 or np.nan, float))
     return float(interval.low), float(interval.high)

@@ -22,11 +22,12 @@ COLUMNS = [
     *("confidence", "sound", "syllables", "words"),
 ]
 _SOUNDS = {"": None, **{sound.value: sound for sound in Sound}}
+DETAILS = "details"  # the folder beside the RTTMs
 
 
 def details_path(rttm: Path) -> Path:
     """Return where an output folder keeps the details of one of its RTTMs."""
-    return rttm.parent / "details" / f"{rttm.stem}.csv"
+    return rttm.parent / DETAILS / f"{rttm.stem}.csv"
 
 
 def details_text(turns: Mapping[str, Iterable[Turn]]) -> str:
