@@ -23,3 +23,13 @@ test -s given/eaf/*.eaf
 daylong score --ref given/eaf --hyp given
 daylong measure given --out counts
 daylong page given --out pages
+
+# What a lab does next needs neither PyTorch nor the checkout.
+daylong example --out lab
+cd lab
+echo 'extends = "fast.toml"' >ours.toml
+daylong adapt recordings --annotations annotated --recordings lab.csv --config ours.toml --out model
+daylong diarize recordings --recordings lab.csv --model model --out turns
+daylong name turns --out naming
+daylong estimate turns --ref validation --out results >/dev/null
+test -s results/estimates.html

@@ -7,11 +7,12 @@ Every figure is a fresh process with one job, start-up included.
 import json
 import os
 import shutil
+import struct
 import sys
+import wave
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from benchmarks.common import DATA, DAYLONG, WORK, Cost, measure, report, wav_copies
 from benchmarks.estimates import Design, simulate, write_study
@@ -105,10 +106,19 @@ def lab() -> dict[str, Cost]:
     folder = write_study(simulate(rng, Design(clips=15), 60, DAY_SECONDS // 60), rng)
     (folder / "audio").mkdir()
     for turns in (folder / "turns").iterdir():
-        audio = folder / "audio" / f"{turns.stem}.wav"
-        soundfile.write(audio, [], RATE)
-        os.truncate(audio, audio.stat().st_size + 2 * RATE * DAY_SECONDS)  # It takes no room.
+        write_silent_day(folder / "audio" / f"{turns.stem}.wav")
     return from_turns(folder)
+
+
+def write_silent_day(path: Path) -> None:
+    """Write only the header, so that the file takes no room on the disk."""
+    with path.open("wb") as stream, wave.open(stream, "wb") as wav:
+        wav.setparams((1, 2, RATE, 0, "NONE", ""))
+    header, size = bytearray(path.read_bytes()), 2 * RATE * DAY_SECONDS
+    struct.pack_into("<I", header, 4, 36 + size)
+    struct.pack_into("<I", header, 40, size)
+    path.write_bytes(header)
+    os.truncate(path, len(header) + size)
 
 
 def from_turns(folder: Path) -> dict[str, Cost]:

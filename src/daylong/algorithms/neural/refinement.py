@@ -51,10 +51,11 @@ def score_people(
     A person is as likely as the likeliest of their clusters, and impossible if absent.
     """
     cells, labels = np.unique(clusters * size + rows, return_inverse=True)
-    own = listener.scores(listener.points.merged(labels), labels)
-    scores = np.full((len(rows), size), -np.inf)
+    merged, scores = listener.points.merged(labels), np.full((len(rows), size), -np.inf)
     for row in np.unique(rows):
-        scores[:, row] = own[:, cells % size == row].max(1)
+        is_own = cells % size == row
+        own_labels = np.where(is_own, np.cumsum(is_own) - 1, -1)[labels]
+        scores[:, row] = listener.scores(merged.select(is_own), own_labels).max(1)
     return scores
 
 

@@ -20,6 +20,7 @@ _TYPICAL_WEIGHT, _LEAST_WEIGHT = 0.65, 0.03
 # In a long recording a cluster needs this share of the speech, up to so many seconds.
 _SMALLEST_SHARE, _ALWAYS_ENOUGH = 0.003, 12.0
 _MOST_CLUSTERS = 120  # Scores take memory for each piece and cluster.
+_CLUSTERS_AT_ONCE = 32  # and their temporary arrays several times as much
 _PRIOR_WEIGHT = 0.5
 _COMPANY = 60  # pieces on either side that show who is around
 _ABSENT = 0.05  # pieces' worth of belief in someone who is not
@@ -75,7 +76,13 @@ class Listener:
 
     def scores(self, clusters: Clusters, labels: np.ndarray) -> np.ndarray:
         """Return log odds, (n_pieces, n_clusters), given the present labels; -1 is nobody."""
-        members = (labels[:, None] == np.arange(len(clusters.counts))).astype(float)
+        scores = np.empty((len(labels), len(clusters.counts)))
+        for first in range(0, scores.shape[1], _CLUSTERS_AT_ONCE):
+            some = np.arange(first, min(first + _CLUSTERS_AT_ONCE, scores.shape[1]))
+            scores[:, some] = self._scores(clusters.select(some), 1.0 * (labels[:, None] == some))
+        return scores
+
+    def _scores(self, clusters: Clusters, members: np.ndarray) -> np.ndarray:
         distances = squared_distances(self.points.means, clusters.means) / self.noise
         # A small cluster's mean is too near its own pieces, and too far from any others.
         own_share = self.settings.piece_spread / np.maximum(clusters.weights, 1)
