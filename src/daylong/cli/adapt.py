@@ -9,9 +9,9 @@ import argparse
 from pathlib import Path
 
 from daylong.adapt.report import report_text
-from daylong.api import Hints, adapt
-from daylong.cli.annotation_options import add_tier_options, tier_map
-from daylong.cli.diarize import add_audio_options
+from daylong.api import adapt
+from daylong.cli.annotation_options import add_tier_options
+from daylong.cli.diarize import add_audio_options, audio_hints
 from daylong.command import add_job_options
 
 
@@ -42,9 +42,7 @@ def add_fine_tune_option(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    hints = Hints(
-        exclude=args.exclude, recordings=args.recordings, tiers=tier_map(args), channel=args.channel
-    )
+    hints = audio_hints(args)
     adapt(
         args.inputs,
         args.annotations,

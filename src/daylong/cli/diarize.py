@@ -10,6 +10,7 @@ import logging
 import os
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from daylong.api import Hints, diarize_files
 from daylong.cli.annotation_options import add_tier_options, tier_map
@@ -65,6 +66,17 @@ def add_audio_options(parser: argparse.ArgumentParser) -> None:
     _add_file(parser, "--config", "TOML settings to use in place of the model's own")
 
 
+def audio_hints(args: argparse.Namespace, **more: Any) -> Hints:
+    """Return the hints that every command that listens to audio takes, with any `more`."""
+    return Hints(
+        exclude=args.exclude,
+        recordings=args.recordings,
+        tiers=tier_map(args),
+        channel=args.channel,
+        **more,
+    )
+
+
 def add_consent_options(parser: argparse.ArgumentParser) -> None:
     add_recordings_option(parser)
     _add_file(parser, "--exclude", "stretches never to be analysed or shown; they are remembered")
@@ -76,16 +88,13 @@ def _add_file(parser: argparse.ArgumentParser, option: str, purpose: str) -> Non
 
 
 def run(args: argparse.Namespace) -> int:
-    hints = Hints(
+    hints = audio_hints(
+        args,
         speech=args.speech,
-        exclude=args.exclude,
         types=args.types,
-        tiers=tier_map(args),
         families=args.families,
         one_family=args.one_family,
         num_speakers=args.num_speakers,
-        channel=args.channel,
-        recordings=args.recordings,
         lift=args.lift,
     )
     outcomes = diarize_files(

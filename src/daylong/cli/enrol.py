@@ -7,9 +7,9 @@ With --recordings, one file serves a whole lab, family by family.
 import argparse
 from pathlib import Path
 
-from daylong.api import Hints, enrol
-from daylong.cli.annotation_options import add_tier_options, tier_map
-from daylong.cli.diarize import add_audio_options
+from daylong.api import enrol
+from daylong.cli.annotation_options import add_tier_options
+from daylong.cli.diarize import add_audio_options, audio_hints
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,13 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    hints = Hints(
-        exclude=args.exclude,
-        tiers=tier_map(args),
-        channel=args.channel,
-        recordings=args.recordings,
-        lift=args.lift,
-    )
+    hints = audio_hints(args, lift=args.lift)
     people = enrol(
         args.inputs, args.annotations, args.out, hints, model=args.model, config=args.config
     )

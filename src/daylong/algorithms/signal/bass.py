@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from daylong.algorithms.signal import RATE
+from daylong.algorithms.signal.quality import whole_frames
 
 _FRAME = 512
 _HERTZ = np.fft.rfftfreq(_FRAME, 1 / RATE)
@@ -20,8 +21,7 @@ _CLEAR_LOSS, _ROOM_SURPLUS, _MOST_GAIN = 12.0, 3.0, 35.0  # decibels
 
 def lost_bass(excerpts: Sequence[np.ndarray]) -> np.ndarray | None:
     """Return the decibels to add at each frequency, or None if no bass is clearly missing."""
-    parts = [own[: len(own) // _FRAME * _FRAME].reshape(-1, _FRAME) for own in excerpts]
-    frames = np.concatenate([np.empty((0, _FRAME), np.float32), *parts])
+    frames = whole_frames(excerpts, _FRAME)
     frames = frames[frames.any(axis=1)]
     if len(frames) < _FEWEST_FRAMES:
         return None

@@ -12,14 +12,19 @@ _DEEPEST_DROP = 99.0
 
 def sound_signs(excerpts: Sequence[np.ndarray], rate: int) -> dict[str, float]:
     """Return `clipped_share` and `drop_at_4khz_db`, or nothing if the excerpts hold no sound."""
-    frames = [own[: len(own) // _FRAME * _FRAME].reshape(-1, _FRAME) for own in excerpts]
-    if not any(map(np.any, frames)):
+    stacked = whole_frames(excerpts, _FRAME)
+    if not stacked.any():
         return {}
-    stacked = np.concatenate(frames)
     return {
         "clipped_share": round(_clipped_share(stacked), 5),
         "drop_at_4khz_db": round(_drop_at_4khz(stacked, rate), 1),
     }
+
+
+def whole_frames(excerpts: Sequence[np.ndarray], size: int) -> np.ndarray:
+    """Cut the excerpts into frames, (n, size), none of which spans two of them."""
+    parts = [own[: len(own) // size * size].reshape(-1, size) for own in excerpts]
+    return np.concatenate([np.empty((0, size), np.float32), *parts])
 
 
 def _clipped_share(samples: np.ndarray) -> float:
