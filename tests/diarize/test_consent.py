@@ -197,3 +197,8 @@ def test_a_new_folder_takes_an_earlier_ones_exclusions(pair):
     Path("rec/ana.wav").rename("rec/x.wav")
     pair.diarize("rec", "--exclude", "earlier")
     assert pair.summary("excluded_s") == {"x": "6.0", "ben": "0"}
+
+
+def test_adapt_has_no_exclusions_of_its_own_to_lift(daylong):
+    outcome = daylong("adapt", "rec", "--annotations", "a", "--out", "m", "--lift", "naps.csv")
+    assert (outcome.status, "unrecognized arguments: --lift" in outcome.err) == (2, True)

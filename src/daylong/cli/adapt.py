@@ -11,7 +11,7 @@ from pathlib import Path
 from daylong.adapt.report import report_text
 from daylong.api import adapt
 from daylong.cli.annotation_options import add_tier_options
-from daylong.cli.diarize import add_audio_options, audio_hints
+from daylong.cli.audio_options import add_audio_options, audio_hints
 from daylong.command import add_job_options
 
 

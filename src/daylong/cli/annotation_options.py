@@ -28,13 +28,21 @@ def add_tier_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_recording_options(parser: argparse.ArgumentParser, audio_help: str) -> None:
-    add = parser.add_argument
-    add(
-        "--recordings", type=Path, metavar="FILE", help="the lab's table, or a ChildProject dataset"
+def add_recordings_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--recordings",
+        type=Path,
+        metavar="TABLE",
+        help="the lab's table of file, child, family, date and so on; or a ChildProject dataset",
     )
+
+
+def add_matching_options(parser: argparse.ArgumentParser, audio_help: str) -> None:
+    """Add the options that match annotations to their recordings, for `score` and `convert`."""
+    add_recordings_option(parser)
+    add = parser.add_argument
     add("--audio", type=Path, metavar="PATH", help=f"{audio_help}: a file or a folder")
-    add("--exclude", type=Path, metavar="FILE", help="leave these stretches out")
+    add("--exclude", type=Path, metavar="FILE", help="leave these out too, this time only")
 
 
 def add_offset_option(parser: argparse.ArgumentParser, what: str = "the annotation") -> None:

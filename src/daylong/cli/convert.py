@@ -13,8 +13,8 @@ from pathlib import Path
 from daylong.api.annotations import completed
 from daylong.cli.annotation_options import (
     add_format_option,
+    add_matching_options,
     add_offset_option,
-    add_recording_options,
     add_tier_options,
     tier_map,
 )
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--recording", metavar="ID", help="take only this recording, or give a file's one this id")
     add("--uem", type=Path, metavar="FILE", help="stretches to mark as annotated")
     add_offset_option(parser, "IN")
-    add_recording_options(parser, "the audio to link ELAN files to")
+    add_matching_options(parser, "the audio to link ELAN files to")
 
 
 def run(args: argparse.Namespace) -> None:

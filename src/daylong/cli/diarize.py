@@ -10,11 +10,15 @@ import logging
 import os
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from daylong.api import Hints, diarize_files
-from daylong.cli.annotation_options import add_tier_options, tier_map
-from daylong.cli.lab_options import add_recordings_option
+from daylong.api import diarize_files
+from daylong.cli.annotation_options import add_tier_options
+from daylong.cli.audio_options import (
+    add_audio_options,
+    add_file_option,
+    add_lift_option,
+    audio_hints,
+)
 from daylong.command import add_job_options, positive
 from daylong.formats.annotations.registry import WRITABLE
 
@@ -24,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_file = partial(_add_file, parser)
+    add_file = partial(add_file_option, parser)
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="folder to write")
     parser.add_argument(
         "--format",
@@ -44,47 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--num-speakers", type=positive, metavar="N", help="speakers in each recording, if known"
     )
     add_audio_options(parser)
+    add_lift_option(parser)
     add_job_options(parser, nj=min(_usable_cores(), _MOST_JOBS_UNASKED))
-
-
-def add_audio_options(parser: argparse.ArgumentParser) -> None:
-    """Add what every command that listens to audio takes."""
-    parser.add_argument(
-        "inputs",
-        nargs="+",
-        type=Path,
-        metavar="AUDIO",
-        help="audio files, folders of them, or ChildProject datasets",
-    )
-    add_consent_options(parser)
-    parser.add_argument(
-        "--channel", type=_channel, metavar="K", help="channel, from 0 (default: the mean of all)"
-    )
-    parser.add_argument(
-        "--model", metavar="DIR", help="a trained model, or `large` (default: the packaged one)"
-    )
-    _add_file(parser, "--config", "TOML settings to use in place of the model's own")
-
-
-def audio_hints(args: argparse.Namespace, **more: Any) -> Hints:
-    """Return the hints that every command that listens to audio takes, with any `more`."""
-    return Hints(
-        exclude=args.exclude,
-        recordings=args.recordings,
-        tiers=tier_map(args),
-        channel=args.channel,
-        **more,
-    )
-
-
-def add_consent_options(parser: argparse.ArgumentParser) -> None:
-    add_recordings_option(parser)
-    _add_file(parser, "--exclude", "stretches never to be analysed or shown; they are remembered")
-    _add_file(parser, "--lift", "stretches that are no longer to be excluded")
-
-
-def _add_file(parser: argparse.ArgumentParser, option: str, purpose: str) -> None:
-    parser.add_argument(option, type=Path, metavar="FILE", help=purpose)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -123,9 +88,3 @@ def _usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def _channel(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0")
-    return int(text)

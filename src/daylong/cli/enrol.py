@@ -9,7 +9,7 @@ from pathlib import Path
 
 from daylong.api import enrol
 from daylong.cli.annotation_options import add_tier_options
-from daylong.cli.diarize import add_audio_options, audio_hints
+from daylong.cli.audio_options import add_audio_options, add_lift_option, audio_hints
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="file of voices")
     add_tier_options(parser)
     add_audio_options(parser)
+    add_lift_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:

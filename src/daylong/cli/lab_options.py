@@ -4,16 +4,12 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from daylong.cli.annotation_options import add_format_option, add_tier_options, tier_map
-
-
-def add_recordings_option(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--recordings",
-        type=Path,
-        metavar="TABLE",
-        help="the lab's table of file, child, family, date and so on; or a ChildProject dataset",
-    )
+from daylong.cli.annotation_options import (
+    add_format_option,
+    add_recordings_option,
+    add_tier_options,
+    tier_map,
+)
 
 
 def add_lab_options(parser: argparse.ArgumentParser) -> None:

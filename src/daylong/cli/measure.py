@@ -15,6 +15,7 @@ are corrected for the model's errors, see `daylong estimate`.
 """
 
 import argparse
+import math
 from pathlib import Path
 from typing import Any
 
@@ -39,12 +40,12 @@ def run(args: argparse.Namespace) -> None:
     if agreement := tables.get("agreement"):
         columns = ["sampling", *agreement.columns[: agreement.columns.index("sampling")]]
         print(f"\n{agreement.only(columns).aligned()}")
-    if all(row["cry_s"] != row["cry_s"] for row in counts.records()):
+    if all(math.isnan(row["cry_s"]) for row in counts.records()):
         print("\nThese turns do not tell cries from speech, so the LENA-style counts include them.")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    """Add those that `estimate` shares."""
+    """Add the options that `measure` and `estimate` share."""
     parser.add_argument(
         "--between", nargs=2, metavar=("FROM", "TO"), help="only these hours, such as 9:00 17:00"
     )

@@ -10,8 +10,8 @@ from pathlib import Path
 from daylong.api.scoring import compare
 from daylong.cli.annotation_options import (
     add_format_option,
+    add_matching_options,
     add_offset_option,
-    add_recording_options,
     add_tier_options,
     tier_map,
 )
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_format_option(parser, "--ref-format", "ref_format", "the reference")
     add_format_option(parser, "--hyp-format", "hyp_format", "the turns to score")
     add_offset_option(parser, "the reference")
-    add_recording_options(parser, "the audio, to check the times against")
+    add_matching_options(parser, "the audio, to check the times against")
     add_tier_options(parser)
 
 

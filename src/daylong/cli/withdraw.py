@@ -8,15 +8,16 @@ import argparse
 from pathlib import Path
 
 from daylong.api.diarizing import withdraw
-from daylong.cli.diarize import add_consent_options
+from daylong.cli.annotation_options import add_recordings_option
+from daylong.cli.audio_options import add_file_option, add_lift_option
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("turns", type=Path, help="the output folder of `daylong diarize`")
-    add_consent_options(parser)
-    parser.add_argument(
-        "--voices", type=Path, metavar="FILE", help="a file of voices that the folder has not met"
-    )
+    add_recordings_option(parser)
+    add_file_option(parser, "--exclude", "the stretches to withdraw")
+    add_lift_option(parser)
+    add_file_option(parser, "--voices", "a file of voices that was never used with the folder")
 
 
 def run(args: argparse.Namespace) -> int:
