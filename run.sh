@@ -128,6 +128,12 @@ ivector_system() {
 neural_system() {
   local model=$dir/model unadapted=$dir/model${dev_set:+_unadapted}
 
+  if begin 0 "restore the bass"; then
+    for set in $dev_set $test_sets; do
+      parallel_step restore_bass.py "$data/$set" "$dir/$set/audio"
+    done
+  fi
+
   if begin 1 "make the model"; then
     if training; then
       parallel_step train_network.py activity "$data" "$dir/activity"
@@ -145,13 +151,13 @@ neural_system() {
       step export_neural_model.py "$given_model" "$given_model" "$unadapted"
     fi
     for set in $dev_set; do
-      parallel_step adapt_model.py "$data/$set" "$unadapted" "$model"
+      parallel_step adapt_model.py "$dir/$set/audio" "$unadapted" "$model"
     done
   fi
 
   if begin 2 "find speech"; then
     for set in $test_sets; do
-      parallel_step find_speech.py --model "$model" "$data/$set" "$dir/$set/speech"
+      parallel_step find_speech.py --model "$model" "$dir/$set/audio" "$dir/$set/speech"
     done
   fi
 

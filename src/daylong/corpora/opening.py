@@ -14,17 +14,21 @@ from daylong.algorithms.signal import RATE
 from daylong.algorithms.signal.bass import lost_bass, with_bass
 from daylong.algorithms.signal.quality import sound_signs
 from daylong.errors import InputError
+from daylong.formats.audio.finding import absolute
 from daylong.formats.audio.reader import AudioReader, Pipe
 from daylong.formats.audio.wav import write_wav
 from daylong.formats.kaldi.datadir import Recording
+from daylong.formats.kaldi.scp import write_pairs
+from daylong.formats.kaldi.side_files import CONTENTS
+from daylong.recordings import identify
 from daylong.runner import Jobs, final_path, group_blocks
 from daylong.turns import Span, parts_inside, subtract
 
 # Decoding a longer source afresh for each of its blocks would take quadratic time.
 _LONGEST_UNCOPIED = 900.0
 _BLOCK_BYTES, _LEAST_BYTES, _PIPE_BYTES = 200e6, 0.2e6, 4e6
-_CHUNK = 60 * RATE  # samples
 _EXCERPTS, _EXCERPT_SECONDS = 128, 0.5
+_RESTORED = ".bass"  # The restored audio needs a name of its own while the decoded copy is read.
 
 _Item = tuple[str, Recording, list[Span]]  # an id, its recording and what is excluded
 
@@ -47,7 +51,7 @@ def open_recordings(
 
     A long one that has no random access is copied. If `thorough`, so is every compressed one:
     that finds damage anywhere in it, and saves the later stages from decoding it again. With
-    `restore_bass`, one that lacks bass is copied with that mended.
+    `restore_bass`, a recording that lacks bass is copied with its bass restored.
     """
     located = ((n, _absolute(recordings[n]), excluded.get(n, [])) for n in sorted(recordings))
     blocks, weights = group_blocks(located, lambda item: _cost(item[1]), _BLOCK_BYTES)
@@ -58,11 +62,34 @@ def open_recordings(
         for (name, recording, _), found in zip(block, json.loads(path.read_bytes()), strict=True):
             if "fault" in found:
                 opened.faults[name] = InputError(found["fault"])
-                path.unlink(missing_ok=True)  # The remedy, such as ffmpeg, may change no input.
+                # Try the block again next time, since installing ffmpeg, say, changes no input.
+                path.unlink(missing_ok=True)
             else:
                 opened.signs[name] = found.pop("signs", {})
                 opened.recordings[name] = recording._replace(**found)
     return opened
+
+
+def raise_first(faults: Mapping[str, InputError]) -> None:
+    if faults:
+        more = f" ({len(faults) - 1} more recordings are faulty)" if len(faults) > 1 else ""
+        raise InputError(f"{next(iter(faults.values()))}{more}")
+
+
+def write_contents(
+    out: Path,
+    originals: Mapping[str, Recording],
+    opened: Mapping[str, Recording],
+    earlier: Mapping[str, str] = {},
+) -> None:
+    """Note the digest of each file that a copy has replaced, so that the recording is still known.
+
+    `earlier` holds the digests of those `originals` that are copies themselves.
+    """
+    files = {n: absolute(own.audio) for n, own in originals.items() if isinstance(own.audio, str)}
+    copied = (name for name in files if files[name] != absolute(str(opened[name].audio)))
+    if contents := {**{name: identify(files[name]) for name in copied}, **earlier}:
+        write_pairs(out / CONTENTS, contents)
 
 
 def _opener(thorough: bool, restore_bass: bool) -> Callable[[list[_Item], Path], None]:
@@ -76,6 +103,7 @@ def _opener(thorough: bool, restore_bass: bool) -> Callable[[list[_Item], Path],
                 findings.append({"fault": str(error)})
             if "audio" not in findings[-1]:
                 copy.unlink(missing_ok=True)
+                copy.with_suffix(_RESTORED).unlink(missing_ok=True)
         path.write_text(json.dumps(findings))
 
     return write
@@ -85,7 +113,7 @@ def _open(
     recording: Recording, excluded: list[Span], copy: Path, thorough: bool, restore_bass: bool
 ) -> dict[str, Any]:
     """Return the recording's new fields."""
-    restored = copy.with_suffix(".bass")
+    restored = copy.with_suffix(_RESTORED)
     with AudioReader(recording.audio, RATE, recording.channel, copy, excluded) as audio:
         found: dict[str, Any] = {"duration": audio.duration}
         allowed = subtract([(0, audio.duration)], excluded)
@@ -93,9 +121,11 @@ def _open(
         gains = lost_bass(excerpts) if restore_bass else None
         if gains is not None:
             with restored.open("wb") as stream:
-                write_wav(stream, (with_bass(own, gains) for own in _chunks(audio, allowed)), RATE)
+                write_wav(
+                    stream, (with_bass(chunk, gains) for chunk in audio.chunks(allowed)), RATE
+                )
         elif thorough and not copy.exists():
-            _decode(str(recording.audio), _chunks(audio, allowed), copy)
+            _decode(str(recording.audio), audio.chunks(allowed), copy)
         if thorough:
             found["signs"] = sound_signs(excerpts, RATE)
     if gains is not None:
@@ -106,7 +136,10 @@ def _open(
 
 
 def _decode(audio: str, chunks: Iterator[np.ndarray], copy: Path) -> None:
-    """Go through the files that can hide damage. Any bytes are valid as integer samples."""
+    """Read a compressed or floating-point file to its end, which raises if it is damaged.
+
+    Plain integer samples need no such check, since any bytes are valid there.
+    """
     try:
         info = soundfile.info(audio)
     except (soundfile.LibsndfileError, UnicodeError):  # a WAV whose header had to be mended
@@ -114,20 +147,8 @@ def _decode(audio: str, chunks: Iterator[np.ndarray], copy: Path) -> None:
     if info.format in ("FLAC", "OGG"):
         with copy.open("wb") as stream:
             write_wav(stream, chunks, RATE)
-    elif info.subtype in ("FLOAT", "DOUBLE"):  # They may be beyond the range of a copy.
+    elif info.subtype in ("FLOAT", "DOUBLE"):  # not copied, since 16 bits might clip them
         deque(chunks, maxlen=0)
-
-
-def _chunks(audio: AudioReader, allowed: list[Span]) -> Iterator[np.ndarray]:
-    """Yield all the samples, with zeros for those that may not be read."""
-    regions = [(round(start * RATE), round(end * RATE)) for start, end in allowed]
-    for first in range(0, audio.num_samples, _CHUNK):
-        chunk = np.zeros(min(_CHUNK, audio.num_samples - first), np.float32)
-        for start, stop in parts_inside((first, first + len(chunk)), regions):
-            chunk[int(start) - first : int(stop) - first] = audio.read_samples(
-                int(start), int(stop)
-            )
-        yield chunk
 
 
 def _excerpts(audio: AudioReader, allowed: list[Span]) -> list[np.ndarray]:

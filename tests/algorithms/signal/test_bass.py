@@ -57,3 +57,13 @@ def test_the_restored_copy_owes_nothing_to_excluded_audio(tmp_path):
         copies.append(soundfile.read(opened.recordings["day"].audio)[0])
     np.testing.assert_array_equal(*copies)
     assert abs(decibels_below_the_middle(copies[0][: 10 * RATE], 140)) < 4
+
+
+def test_damage_found_while_restoring_leaves_no_audio_behind(tmp_path):
+    samples = high_pass(HISS)
+    samples[-1] = np.nan
+    soundfile.write(path := tmp_path / "day.wav", samples, RATE, "FLOAT")
+    given = {"day": Recording(str(path))}
+    opened = open_recordings(given, tmp_path / "out", make_jobs(), {}, restore_bass=True)
+    assert "NaN" in str(opened.faults["day"])
+    assert list(tmp_path.glob("out/blocks/*/*")) == []

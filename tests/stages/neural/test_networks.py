@@ -4,13 +4,18 @@ import json
 import shutil
 
 import huggingface_hub
+import numpy as np
 import pytest
+import soundfile
+from scipy.signal import butter, sosfilt
 
 from daylong.algorithms.neural.speech import SpeechSettings
-from daylong.api import InputError, diarize
+from daylong.algorithms.simulation.synthesis import converse, random_voice
+from daylong.api import Hints, InputError, VoiceType, diarize
 from daylong.config import load_config
 from daylong.formats.annotations import read_rttm
 from daylong.formats.models.networks import find_network
+from daylong.recordings import identify
 
 SPEECH = SpeechSettings()
 
@@ -82,3 +87,26 @@ def test_a_neural_regime_trains_and_the_command_gives_its_turns(recipe, daylong,
 
 def test_the_packaged_model_has_its_regimes_tuning(root):
     assert load_config(root / "conf/home.toml").speech == load_config(None, "packaged").speech
+
+
+def test_the_recipe_and_the_command_agree_on_a_recorder_without_bass(recipe, root, tmp_path):
+    rng = np.random.default_rng(0)
+    voices = {kind.value: random_voice(rng, kind) for kind in (VoiceType.WOMAN, VoiceType.MAN)}
+    samples, _ = converse(rng, voices, 40)
+    thin = sosfilt(butter(4, 300, "highpass", fs=16000, output="sos"), samples)
+    (tmp_path / "audio").mkdir()
+    soundfile.write(audio := tmp_path / "audio/day.wav", thin, 16000)
+    (tmp_path / "naps.csv").write_text("recording,start,end\nday,5,7")
+    (tmp_path / "tiny.toml").write_text(f"""
+        extends = '{root}/conf/fast.toml'
+        corpora.thin = {{ audio = '{audio.parent}', exclude = '{tmp_path}/naps.csv' }}
+        roles.test = ["thin"]
+    """)
+    outcome = type(recipe)(tmp_path).run("--stop-stage", 10)
+    assert outcome.status == 0, outcome.err
+
+    restored = tmp_path / "exp/tiny/thin/audio"
+    assert (restored / "reco2content").read_text().split() == ["day", identify(audio)]
+    turns = diarize(audio, Hints(exclude=tmp_path / "naps.csv"), config=root / "conf/fast.toml")
+    staged = read_rttm(tmp_path / "exp/tiny/thin/turns/rttm")["day"]
+    assert [turn[:5] for turn in staged] == [turn[:5] for turn in turns] != []

@@ -81,6 +81,19 @@ class AudioReader:
         frames = self._read_frames(origin * native // self.rate, last)
         return soxr.resample(frames, native, self.rate)[first - origin : stop - origin]
 
+    def chunks(self, allowed: Iterable[Span]) -> Iterator[np.ndarray]:
+        """Yield the whole recording a minute at a time, with zeros outside `allowed`.
+
+        The stretches are sorted and disjoint. Nothing between them is read.
+        """
+        regions = [(round(start * self.rate), round(end * self.rate)) for start, end in allowed]
+        for origin in range(0, self.num_samples, size := 60 * self.rate):
+            chunk = np.zeros(min(size, self.num_samples - origin), np.float32)
+            for start, end in parts_inside((origin, origin + len(chunk)), regions):
+                first, stop = int(start), int(end)
+                chunk[first - origin : stop - origin] = self.read_samples(first, stop)
+            yield chunk
+
     def _read_frames(self, first: int, stop: int) -> np.ndarray:
         origin = first
         if first != self._position and self._sound.subtype == "VORBIS":

@@ -16,7 +16,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import soundfile
 
 from daylong.formats.audio.reader import AudioReader
@@ -35,7 +34,6 @@ _EXACT_SUBTYPES = {
 }
 _EXACT_SUFFIXES = (".wav", ".flac", ".ogg", ".opus")
 _GUARD = 0.02  # seconds silenced beside an excluded stretch, into which resampling smears it
-_CHUNK = 1 << 20
 _UNKNOWN_LENGTH = 1 << 62
 _NOT_AT_HAND = "was not at hand when this page was made; make it again with --audio."
 _NOT_FOUND = "was not found, or this browser cannot play its format."
@@ -149,11 +147,5 @@ def _write_copy(reader: AudioReader, excluded: Sequence[Span], path: Path) -> No
             stream.fileno(), "w", reader.rate, 1, "PCM_16", format="FLAC", closefd=False
         ) as copy,
     ):
-        allowed = subtract([(0, reader.duration)], guarded)
-        allowed = [(round(start * reader.rate), round(end * reader.rate)) for start, end in allowed]
-        for origin in range(0, reader.num_samples, _CHUNK):
-            chunk = np.zeros(min(_CHUNK, reader.num_samples - origin), np.float32)
-            for start, end in parts_inside((origin, origin + len(chunk)), allowed):
-                first, stop = int(start), int(end)
-                chunk[first - origin : stop - origin] = reader.read_samples(first, stop)
+        for chunk in reader.chunks(subtract([(0, reader.duration)], guarded)):
             copy.write(chunk.clip(-1, 1))

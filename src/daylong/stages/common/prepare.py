@@ -9,18 +9,15 @@ from typing import Any
 from daylong.config import Config, Corpus
 from daylong.corpora import FETCHED_IN_PARTS, WRITERS, own, preparer
 from daylong.corpora.contents import Contents
-from daylong.corpora.opening import open_recordings
+from daylong.corpora.opening import open_recordings, raise_first, write_contents
 from daylong.corpora.sides import check_apart
 from daylong.corpora.utterances import check_inside, settle_times
 from daylong.errors import InputError
 from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEAKERS_CSV
 from daylong.formats.annotations import write_rttm, write_uem
 from daylong.formats.annotations.details import details_path, write_details
-from daylong.formats.audio.finding import absolute
-from daylong.formats.kaldi.scp import write_pairs
-from daylong.formats.kaldi.side_files import CONTENTS, write_columns
+from daylong.formats.kaldi.side_files import write_columns
 from daylong.formats.settings import from_table, suggest
-from daylong.recordings import identify
 from daylong.runner import Jobs, stage
 from daylong.runner.stage import CHECKING
 from daylong.turns import single_sounds
@@ -62,19 +59,13 @@ def _prepare(corpus: Corpus, out: Path, jobs: Jobs) -> None:
         raise InputError("no recording is left; check the corpus and its options", origin)
     data, originals = contents.data, contents.data.recordings
     data.recordings, _, faults = open_recordings(data.recordings, out, jobs, contents.excluded)
-    if faults:
-        more = f" ({len(faults) - 1} more recordings are faulty)" if len(faults) > 1 else ""
-        raise InputError(f"{next(iter(faults.values()))}{more}")
-    for name in contents.excluded.keys() & data.recordings.keys():  # A pipe's length is new.
+    raise_first(faults)
+    # A pipe's length was not known when the exclusions were read.
+    for name in contents.excluded.keys() & data.recordings.keys():
         check_inside(name, data.recordings[name], contents.excluded[name][-1][0], math.inf)
     settle_times(contents)
     _write(contents, out)
-    # A decoded copy no longer shows which recording it is.
-    given = {n: absolute(own.audio) for n, own in originals.items() if isinstance(own.audio, str)}
-    if copied := [
-        n for n, path in given.items() if path != absolute(str(data.recordings[n].audio))
-    ]:
-        write_pairs(out / CONTENTS, {name: identify(given[name]) for name in copied})
+    write_contents(out, originals, data.recordings)
 
 
 def _gather(corpus: Corpus, out: Path) -> Contents:
