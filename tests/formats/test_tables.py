@@ -97,7 +97,20 @@ def test_a_workbook_reads_as_its_csv_would(tmp_path):
     book.save(tmp_path / "lab.xlsx")
     [row] = read_table(tmp_path / "lab.xlsx", ["child_id"])
     assert (row["child_id"], row.date("date"), row.line) == ("7", datetime.date(2024, 1, 2), 3)
-    assert row.clock("start") == datetime.time(9)
+    assert row.parse("start", parse_clock) == datetime.time(9)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_cell_merged_downwards_counts_in_each_filled_row(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["child", "family"], [], ["Zoë", "Smith"], ["Bo"], ["Ben"]):
+        book.active.append(row)
+    for cells in ("A1:A2", "B1:B2", "B3:B4", "E3:E9"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "lab.xlsx")
+    rows = read_table(tmp_path / "lab.xlsx", ["child"])
+    found = {row["child"]: row["family"] for row in rows}
+    assert found == {"Zoë": "Smith", "Bo": "Smith", "Ben": ""}
 
 
 def test_an_absurd_year_is_refused():

@@ -15,7 +15,6 @@ from typing import NamedTuple, TypeVar
 from daylong.errors import InputError
 from daylong.formats.text import (
     checked_time,
-    parse_clock,
     parse_date,
     parse_number,
     parse_seconds,
@@ -77,9 +76,6 @@ class Row:
 
     def date(self, column: str) -> datetime.date:
         return self.parse(column, parse_date)
-
-    def clock(self, column: str) -> datetime.time:
-        return self.parse(column, parse_clock)
 
     def parse(self, column: str, parser: Callable[[str], T]) -> T:
         """Return the value of a cell that must be filled."""

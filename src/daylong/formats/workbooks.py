@@ -2,8 +2,12 @@
 
 import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from daylong.errors import InputError
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 
@@ -18,12 +22,25 @@ def read_sheets(path: Path) -> list[list[list[str]]]:
 
     try:
         with load_workbook(path) as book:
-            sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
-            grids = [sheet.to_python(skip_empty_area=False) for sheet in sheets]
+            shows_merges = path.suffix.lower() != ".ods"  # The library cannot read those of ODS.
+            return [
+                _rows(book.get_sheet_by_name(name, load_merged_cells=shows_merges), shows_merges)
+                for name in book.sheet_names
+            ]
     except (CalamineError, OSError) as error:
         problem = f"cannot be read as a workbook ({error}); check the path, or save it again"
         raise InputError(problem, path) from None
-    return [[list(map(_text, row)) for row in grid] for grid in grids]
+
+
+def _rows(sheet: "CalamineSheet", shows_merges: bool) -> list[list[str]]:
+    """A cell that is merged downwards, as a family's over its children, counts in each row."""
+    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    merged = sheet.merged_cell_ranges if shows_merges else None
+    for (top, column), (bottom, _) in merged or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if any(row) and column < len(row):
+                row[column] = rows[top][column]
+    return rows
 
 
 def _text(cell: object) -> str:

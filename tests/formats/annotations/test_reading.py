@@ -261,6 +261,7 @@ ENTITY = "<!DOCTYPE x [\n<!ENTITY a {}>]>"
         ("a.xlsx", "start,end", "cannot be read as a workbook"),
         ("a.csv", "file,start,end\nday,1,2\nDay,3,4", ":3: the file Day may be day"),
         ("a.txt", "7 10 20", "no known annotation format"),
+        ("a.txt", "CHI\t\t1.0\t2.0\thi\nCHI\t\t#REF!\t4.0\thi", ":2: .* end time in '#REF! "),
         ("a.csv", "7,10,20", "no known annotation format"),
         ("a.csv", "start,end,speaker_type\n1,2,aunt", ":2: speaker_type is 'aunt'"),
         ("a.csv", "onset,offset\n2040011,2041402", "past the limit of 10 days"),

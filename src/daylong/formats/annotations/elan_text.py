@@ -58,7 +58,11 @@ def _units_per_second(intervals: list[Interval], text: str, path: Path) -> int:
 def _interval(cells: list[str]) -> Interval:
     readings = [own for own in (_reading(cells), _reading(cells[1:])) if len(own[0]) > 1]
     if not readings:
-        raise ValueError("has no begin and end time; export both from ELAN, separated by tabs")
+        shown = " | ".join(filter(None, cells))[:60]
+        problem = (
+            f"has no begin and end time in {shown!r}" if shown else "has no begin and end time"
+        )
+        raise ValueError(f"{problem}; export both from ELAN, separated by tabs")
     # A participant may be a number too; the duration then shows where the times begin.
     checked = ((t, text) for t, text in readings if len(t) > 2 and abs(t[1] - t[0] - t[2]) < 0.002)
     (start, end, *_), text = next(checked, readings[0])
