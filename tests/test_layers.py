@@ -18,7 +18,7 @@ LAYERS = [
     {"formats"},
     {"runner"},
     {"algorithms"},
-    {"turns", "errors", "filenames"},
+    {"turns", "errors", "filenames", "collector"},
     {"__init__", "__version__"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

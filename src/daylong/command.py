@@ -1,7 +1,6 @@
 """What every command shares: its common options, its logging, and errors as one line."""
 
 import argparse
-import gc
 import io
 import logging
 import os
@@ -10,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from daylong.collector import rare_collections
 from daylong.errors import InputError, describe
 
 
@@ -60,9 +60,9 @@ def positive(text: str) -> int:
     return int(text)
 
 
+@rare_collections()
 def run(main: Callable[[], int | None]) -> NoReturn:
     """Call `main` with logging set up, and exit with its status."""
-    gc.set_threshold(200_000)  # A lab's millions of turns hold no cycles, and are slow to rescan.
     logging.basicConfig(format="%(message)s")
     logging.getLogger("daylong").setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):  # On Windows, a pipe may not take every name.

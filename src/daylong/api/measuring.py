@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
+from daylong.collector import rare_collections
 from daylong.formats.annotations import TierMap, read_coverage, read_tier_map
 from daylong.formats.outputs import write_outputs
 from daylong.formats.tables import csv_text
@@ -39,6 +40,7 @@ class Options(TypedDict, total=False):
     tiers: TierMap | str | Path | None
 
 
+@rare_collections()
 def measure(
     turns: str | Path, ref: str | Path | None = None, **options: Unpack[Options]
 ) -> dict[str, "pd.DataFrame"]:
@@ -50,6 +52,7 @@ def measure(
     return _frames(run_measure(turns, ref, **options))
 
 
+@rare_collections()
 def estimate(
     turns: str | Path,
     ref: str | Path,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from daylong.collector import rare_collections
 from daylong.errors import InputError
 from daylong.formats.annotations import read_coverage, write_annotations
 from daylong.formats.text import MAX_SECONDS
@@ -23,6 +24,7 @@ DEFAULT_CLIPS, DEFAULT_LENGTH = 10, 120
 _COLUMNS = ["recording", "child", "family", "start", "end", "method", "weight", "audio", "file"]
 
 
+@rare_collections()
 def sample(
     turns: str | Path,
     out: str | Path | None = None,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from daylong.algorithms.score_settings import ScoreSettings
 from daylong.api.annotations import completed, optional_path
+from daylong.collector import rare_collections
 from daylong.errors import InputError
 from daylong.formats.annotations import (
     Annotation,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+@rare_collections()
 def score(
     ref: str | Path,
     hyp: str | Path,
