@@ -9,6 +9,7 @@ from daylong.config import Config, Roles, load_config
 from daylong.errors import InputError
 from daylong.formats.models.directory import Kind, find_model, read_model
 from daylong.formats.settings import digest
+from daylong.runner.compatibility import FIRST_SPEECH_KEYS, fields_in_use
 
 
 def main() -> None:
@@ -22,7 +23,7 @@ def main() -> None:
 
 
 def _variables(config: Config, name: str) -> dict[str, str]:
-    """A key names a directory that regimes share when their settings for it agree."""
+    """Each `*_key` is part of a directory's name, so regimes with equal settings share it."""
     roles = Roles(dev=config.roles.dev, test=config.roles.test) if config.model else config.roles
     dev = roles.dev or ""
     return {
@@ -41,26 +42,9 @@ def _variables(config: Config, name: str) -> dict[str, str]:
         "whitening_set": dev if config.plda.whitening == "dev" else "",
         "tuning_set": dev if config.ahc.threshold == "tuned" else "",
         "augment_key": digest([config.augment, roles.noises, roles.rooms]),
-        "speech_key": _speech_key(config),
+        "speech_key": digest(fields_in_use(config.speech, FIRST_SPEECH_KEYS)),
         "mfcc_key": digest([config.mfcc, config.vad]),
     }
-
-
-def _speech_key(config: Config) -> str:
-    """Count later keys only where they are set, so that 0.1.0's directories keep their names."""
-    first_keys = (
-        "reference",
-        "detector",
-        "threshold",
-        "energy_margin",
-        "source",
-        "file",
-        "sha256",
-        "shift",
-    )
-    defaults = vars(Config().speech)
-    own = vars(config.speech).items()
-    return digest({key: value for key, value in own if key in first_keys or value != defaults[key]})
 
 
 def _kind(config: Config) -> Kind:

@@ -3,7 +3,6 @@
 import dataclasses
 import inspect
 import json
-import re
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from functools import wraps
@@ -12,6 +11,7 @@ from typing import Any, ParamSpec
 
 from daylong import __version__
 from daylong.errors import InputError
+from daylong.runner.compatibility import is_between, without_unused_additions
 from daylong.runner.files import is_throwaway
 from daylong.runner.fingerprints import fingerprint
 from daylong.runner.records import Record, change, read_record
@@ -46,14 +46,13 @@ def stage(
             found, checking = read_record(out), CHECKING.get()
             if checking and found is None:
                 return None
+            version = __version__
+            if found:
+                given = without_unused_additions(given, found.settings)
+                if is_between(found.version, since, __version__):
+                    version = found.version
             description = _Description(found.inputs if found and checking else {})
-            stored = found.settings if found else {}
-            settings = {
-                name: description.plain(value, makers.get(name), stored.get(name))
-                for name, value in given.items()
-                if value is not None or not found or name in stored  # Later releases add some.
-            }
-            version = found.version if found and _serves(found.version, since) else __version__
+            settings = {name: description.plain(given[name], makers.get(name)) for name in given}
             wanted = Record(
                 number, function.__name__, version, str(out), settings, description.inputs
             )
@@ -77,12 +76,6 @@ def scratch(out: Path) -> Path:
     return folder
 
 
-def _serves(version: str, since: str) -> bool:
-    """Say whether the results of that release are those that this one would make."""
-    oldest, own, newest = (re.findall(r"\d+", text) for text in (since, version, __version__))
-    return [*map(int, oldest)] <= [*map(int, own)] <= [*map(int, newest)]
-
-
 class _Description:
     """Turns arguments into plain settings, and collects the fingerprints of their paths."""
 
@@ -90,20 +83,14 @@ class _Description:
         self.inputs: dict[str, str] = {}
         self._may_be_deleted = may_be_deleted
 
-    def plain(self, value: Any, maker: int | None, stored: Any = None) -> Any:
-        """`stored` is the same setting in the directory's present record."""
+    def plain(self, value: Any, maker: int | None) -> Any:
+        """`maker` is the stage to name if a path in the value is missing."""
         if isinstance(value, Path):
             return self._input(value, maker)
-        stored = stored if isinstance(stored, dict) else {}
         if dataclasses.is_dataclass(value):
-            # A key that a later release added changes nothing while it has its default.
-            value = {
-                field.name: getattr(value, field.name)
-                for field in dataclasses.fields(value)
-                if not stored or field.name in stored or getattr(value, field.name) != field.default
-            }
+            value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         if isinstance(value, Mapping):
-            return {str(k): self.plain(v, maker, stored.get(k)) for k, v in value.items()}
+            return {str(k): self.plain(v, maker) for k, v in value.items()}
         if isinstance(value, list | tuple):
             return [self.plain(item, maker) for item in value]
         return json.loads(json.dumps(value))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from daylong import __version__
 from daylong.errors import InputError
+from daylong.runner.compatibility import is_newer_than_record
 from daylong.runner.files import CLAIM, PARTIAL_PATTERN, remove
 from daylong.runner.fingerprints import RECORD, WORK_FOLDERS, fingerprint
 from daylong.runner.records import Record, change, check_current, read_record, write_record
@@ -101,9 +102,7 @@ def _clear(out: Path, old: Record, new: Record) -> None:
 def _is_edited(out: Path, name: str, record: Record) -> bool:
     if name in record.fingerprints:
         return fingerprint(out / name) != record.fingerprints[name]
-    # A record of 0.1.0 has no fingerprints, but was the last file that its stage wrote.
-    newest = max(path.stat().st_mtime for path in (out / name, *(out / name).rglob("*")))
-    return newest > (out / RECORD).stat().st_mtime
+    return is_newer_than_record(out / name)
 
 
 def _back_up(out: Path, name: str) -> None:
