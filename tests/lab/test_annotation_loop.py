@@ -64,6 +64,20 @@ def test_a_corrected_file_is_never_replaced(daylong, corrected):
     assert {path: path.read_bytes() for path in before} == before
 
 
+@pytest.mark.parametrize("source", ["turns/noon.rttm", "round1/noon.eaf"])
+def test_converted_annotations_are_never_replaced(daylong, corrected, source):
+    assert daylong("convert", source, "gold/noon.eaf").status == 0
+    before = Path("gold/noon.eaf").read_bytes()
+    assert "noon.eaf: holds annotations" in daylong(*SAMPLE, "--out", "gold").err
+    assert [path.read_bytes() for path in Path("gold").glob("*.eaf")] == [before]
+
+
+def test_drafts_that_get_other_clips_are_named(daylong, lab):
+    runs = [daylong(*SAMPLE, "--length", length, "--out", "clips") for length in (5, 5, 7)]
+    assert [run.status for run in runs] == [0, 0, 0]
+    assert ["other clips" in run.err for run in runs] == [False, False, True]
+
+
 def test_a_second_round_avoids_the_first_and_excluded_time(daylong, lab, corrected):
     (lab / "nap.uem").write_text("noon 1 45 60\n")
     options = "--clips", 99, "--length", 2, "--avoid", "round1", "--exclude", "nap.uem"

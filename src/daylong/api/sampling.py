@@ -10,7 +10,7 @@ from daylong.collector import rare_collections
 from daylong.errors import InputError
 from daylong.formats.annotations import read_coverage, write_annotations
 from daylong.formats.text import MAX_SECONDS
-from daylong.lab.drafts import make_drafts
+from daylong.lab.drafts import check_replaceable, make_drafts
 from daylong.lab.sampling import METHODS, Request
 from daylong.lab.sources import read_labelled
 from daylong.lab.window import Window, within_window
@@ -60,6 +60,7 @@ def sample(
     if out is not None:
         given = [Path(path) for path in (turns, avoid, inputs.get("uem")) if path]
         protected = [file for path in given for file in (path, *path.rglob("*.eaf"))]
+        check_replaceable(Path(out), drafts)
         Path(out).mkdir(parents=True, exist_ok=True)
         paths = write_annotations(Path(out), drafts, "eaf", protected)
         files = dict(zip(drafts, paths, strict=True))

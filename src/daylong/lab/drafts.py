@@ -4,11 +4,15 @@ import logging
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from daylong.errors import InputError
 from daylong.formats.annotations import Annotation, Annotations
+from daylong.formats.annotations.registry import read_file
+from daylong.formats.annotations.writing import file_name
+from daylong.formats.outputs import check_outputs
 from daylong.formats.text import some
 from daylong.lab.days import Labelled
 from daylong.lab.sampling import BY_CHANCE, Request, pick_clips
@@ -59,6 +63,22 @@ def make_drafts(
     if for_whole_lab and (left := sorted(set(children) - drawn)):
         log.warning("No clip of %s; give more --minutes, or a shorter --length", some(left))
     return drafts
+
+
+def check_replaceable(out: Path, drafts: Annotations) -> None:
+    """Refuse to write drafts over annotations, even those that `daylong convert` wrote."""
+    paths = {name: out / file_name(name, "eaf") for name in drafts}
+    check_outputs(paths.values())
+    redrawn = []
+    for name, path in paths.items():
+        if path.exists() and path.stat().st_size:
+            [earlier] = read_file(path, "eaf").values()
+            if earlier.stretches != []:
+                raise InputError("holds annotations, so it is kept; choose another --out", path)
+            if np.round(earlier.drafts, 3).tolist() != np.round(drafts[name].drafts, 3).tolist():
+                redrawn.append(path.name)
+    if redrawn:
+        log.warning("%s: untouched drafts get other clips than they had: %s", out, some(redrawn))
 
 
 def share_out(
