@@ -1,4 +1,6 @@
 import csv
+import json
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +10,8 @@ import soundfile
 
 from daylong.algorithms.simulation.synthesis import converse, random_voice
 from daylong.formats.annotations import read_rttm
+from daylong.formats.models.directory import PACKAGED
+from daylong.recordings import identify
 from daylong.turns import VoiceType
 
 SECONDS = 12
@@ -80,3 +84,13 @@ def pair(project):
     project.record("rec/ana.wav", 0)
     project.record("rec/ben.wav", 1)
     return project
+
+
+@pytest.fixture
+def adapted_model(pair):
+    """The packaged model, with the note of having learnt from ana's first four seconds."""
+    path = shutil.copytree(PACKAGED, Path("adapted")) / "model.json"
+    description = json.loads(path.read_text())
+    description["provenance"]["learnt_from"] = {identify(Path("rec/ana.wav")): [[0, 4]]}
+    path.write_text(json.dumps(description))
+    return path.parent

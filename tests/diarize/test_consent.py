@@ -202,3 +202,17 @@ def test_a_new_folder_takes_an_earlier_ones_exclusions(pair):
 def test_adapt_has_no_exclusions_of_its_own_to_lift(daylong):
     outcome = daylong("adapt", "rec", "--annotations", "a", "--out", "m", "--lift", "naps.csv")
     assert (outcome.status, "unrecognized arguments: --lift" in outcome.err) == (2, True)
+
+
+def test_a_command_that_reads_turns_says_that_its_exclusions_do_not_last(pair):
+    pair.diarize("rec")
+    naps = pair.naps("ana,0,6")
+    assert "for this command only" in pair.succeed("measure", "o", *naps).err
+    pair.succeed("withdraw", "o", *naps)
+    assert "for this command only" not in pair.succeed("measure", "o", *naps).err
+
+
+def test_a_withdrawal_names_the_recordings_that_the_model_learnt_from(pair, adapted_model):
+    pair.diarize("rec", "--model", adapted_model)
+    assert "adapt again" not in pair.succeed("withdraw", "o", *pair.naps("ana,5,6", "ben,0,1")).err
+    assert "of ana; adapt again" in pair.succeed("withdraw", "o", *pair.naps("ana,3,5")).err

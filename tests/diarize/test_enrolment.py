@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from daylong import api
 from daylong.formats.annotations import write_rttm
 
 
@@ -107,3 +108,20 @@ def test_voices_of_another_network_are_heard_again_or_left_whole(lab):
     lab.enrol("rec", "--annotations", "notes/ben.rttm")
     for before, after in zip(expected, samples(), strict=False):
         assert after["vector"] == pytest.approx(before["vector"], abs=1e-3)
+
+
+def test_a_rerun_without_the_voices_keeps_the_names_and_still_withdraws(lab):
+    lab.enrol("rec/ana.wav", "--annotations", "notes/ana.rttm")
+    lab.diarize("rec/ana.wav", "--voices", "voices.json")
+    assert "was made with --voices" in lab.attempt("rec/ana.wav", *lab.naps("ana,0,2")).err
+    assert {turn.speaker for turn in lab.turns("ana")} & {"MOT_ana", "FAT_ana"}
+    assert min(turn.start for turn in lab.turns("ana")) >= 2
+
+
+def test_a_new_folder_takes_the_exclusions_of_the_voices_until_they_are_lifted(lab):
+    lab.enrol("rec/ana.wav", "--annotations", "notes/ana.rttm", *lab.naps("ana,0,6"))
+    turns = api.diarize("rec/ana.wav", voices="voices.json", config="quick.toml")
+    lab.diarize("rec/ana.wav", "--voices", "voices.json")
+    assert min(turn.start for turn in (*turns, *lab.turns("ana"))) >= 6
+    lab.diarize("rec/ana.wav", "--voices", "voices.json", "--lift", "naps.csv")
+    assert lab.summary("excluded_s") == {"ana": "0"}

@@ -132,3 +132,17 @@ def test_the_api_takes_strings_and_gives_the_folders_details(pair):
     assert sum(turn.syllables or 0 for turn in turns) > 0
     assert Path("o/details/ana.csv").read_text().count("\n") == len(turns) + 1
     assert Path("o/eaf/ana.eaf").exists()
+
+
+def test_a_rerun_without_the_adapted_model_stops_unless_another_is_named(pair, adapted_model):
+    pair.diarize("rec", "--model", adapted_model)
+    assert "give that --model again" in pair.attempt("rec").err
+    assert "to diarize" not in pair.diarize("rec", "--model", adapted_model).err
+    assert "To be redone" in pair.diarize("rec", "--model", "packaged").err
+
+
+def test_mistyped_paths_leave_nothing_behind(project):
+    assert "nope: there is no such audio file or folder" in project.attempt("nope").err
+    assert not Path("o").exists()
+    project.record("rec/ana.wav")
+    assert "--out names a folder" in project.run("diarize", "rec", "--out", "quick.toml").err

@@ -47,6 +47,7 @@ def diarize(
     if not (sources := find_inputs([audio], hints, catalogue).sources):
         raise InputError("is marked as discarded; leave it out", audio)
     households = Households(system.voices, sources, catalogue)
+    households.pass_on_exclusions(sources)
     households.prepare(sources, system, jobs)
     with tempfile.TemporaryDirectory() as folder, throwaway(work := Path(folder, "work")):
         [found] = diarize_batch(sources, system, work, jobs, households.samples(sources)).values()
@@ -74,7 +75,8 @@ def diarize_files(
     hints = hints or Hints()
     kinds = [output_format(Path(out), k) for k in ([formats] if type(formats) is str else formats)]
     system, jobs = _system(model, config, voices, hints), make_jobs(cmd, nj)
-    return diarize_into(Path(out), _paths(inputs), system, hints, kinds, jobs, nj)
+    paths, is_model_named = _paths(inputs), model is not None
+    return diarize_into(Path(out), paths, system, hints, kinds, jobs, nj, is_model_named)
 
 
 def withdraw(

@@ -21,7 +21,7 @@ from daylong.recordings import register
 from daylong.recordings.derived import VOICES
 from daylong.recordings.enrolled import Enrolled
 from daylong.recordings.exclusions import exclude_from
-from daylong.recordings.record import RECORD, Outcome
+from daylong.recordings.record import RECORD, Outcome, learnt_from
 from daylong.runner import Jobs, group_blocks, throwaway
 from daylong.runner.files import remove
 from daylong.runner.updating import locked
@@ -38,19 +38,25 @@ log = logging.getLogger(__name__)
 
 def diarize_into(
     out: Path,
-    inputs: Iterable[Path],
+    inputs: Sequence[Path],
     system: System,
     hints: Hints,
     formats: Sequence[str],
     jobs: Jobs,
     nj: int,
+    is_model_named: bool,
 ) -> dict[str, Outcome]:
     """Write each recording's files, unless they are up to date, and return its outcome."""
+    if out.is_file():
+        raise InputError("is a file, but --out names a folder; choose another", out)
+    if inputs and not any(map(Path.exists, (out / RECORD, *inputs))):
+        raise InputError("there is no such audio file or folder; check the path", inputs[0])
     with locked(out):
         results = Results(out, formats, hints.files)
         sources = _take_in(results, inputs, hints, system.voices)
         try:
             results.catch_up()
+            _refuse_forgotten_options(results, sources, system, is_model_named)
             run = _Run(sources, system, results, jobs)
             run.plan()
         finally:
@@ -94,6 +100,20 @@ def _take_in(
     return sources
 
 
+def _refuse_forgotten_options(
+    results: Results, names: Iterable[str], system: System, is_model_named: bool
+) -> None:
+    """Stop a rerun that lacks --voices or an adapted --model, before it replaces better turns."""
+    done = [results.outcomes[name] for name in names if results.has_turns(name)]
+    if not system.voices and any(outcome.voices for outcome in done):
+        remedy = "give it again or, for turns without names, choose another --out"
+        raise InputError(f"was made with --voices; {remedy}", results.folder)
+    was_adapted = any(learnt_from(results.record.systems[o.system]) is not None for o in done)
+    if was_adapted and not is_model_named and learnt_from(system.provenance()) is None:
+        remedy = "give that --model again, or --model packaged to redo the turns without it"
+        raise InputError(f"was made with an adapted model; {remedy}", results.folder)
+
+
 class _Run:
     """One command's recordings on their way into an output folder."""
 
@@ -102,6 +122,8 @@ class _Run:
     ) -> None:
         self._sources, self._system, self._results, self._jobs = sources, system, results, jobs
         self._households = Households(system.voices, sources, results.catalogue)
+        # Only for new recordings, or the file of voices would undo a --lift in this folder.
+        self._households.pass_on_exclusions({n for n in sources if not results.has_turns(n)})
         self.groups = _groups(sources, system)
         self.planned: dict[str, Outcome] = {}  # what each will be, once it is done
 
@@ -131,6 +153,8 @@ class _Run:
                 absent += [] if source.stamp and Path(source.audio).exists() else [name]
             else:
                 self._schedule(name, wanted)
+        if redone := [name for name in self.planned if results.has_turns(name)]:
+            log.info("To be redone, as the audio, model or options changed: %s", some(redone))
         if absent:
             log.warning("The audio is missing, but the turns are kept, for %s", some(absent))
         self._households.prepare(self.planned, self._system, self._jobs)

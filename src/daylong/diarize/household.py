@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from daylong.diarize.inputs import Source
@@ -15,6 +15,7 @@ from daylong.formats.text import some
 from daylong.recordings import Catalogue, Recording
 from daylong.recordings.enrolled import Enrolled
 from daylong.runner import Jobs
+from daylong.turns import subtract, union
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ class Households:
 
     def __init__(self, path: Path | None, sources: Mapping[str, Source], known: Catalogue) -> None:
         self._voices = voices = Enrolled.read(path) if path else Enrolled(Path(), "")
-        self._sources, others = sources, known.recordings.values()
+        self._sources, self._known, others = sources, known, known.recordings.values()
         voices.withdraw(others)
         enrolled_in = {sample.recording: sample.family for sample in voices.samples}
         self._enrolled_in: dict[str, str] = {}
@@ -41,6 +42,16 @@ class Households:
         }
         self._families = {name: self._family(known.recordings[name]) for name in sources}
         self._check()
+
+    def pass_on_exclusions(self, names: Collection[str]) -> None:
+        """Exclude from these recordings what the file of voices knows to be withdrawn from them."""
+        enrolled = self._voices.catalogue.recordings.values()
+        for recording, same in self._known.counterparts(enrolled).items():
+            spans = [span for other in same for span in other.excluded]
+            if recording.name in names and subtract(spans, recording.excluded):
+                log.info("%s: takes the exclusions in %s", recording.name, self._voices.path)
+                recording.excluded = union([*recording.excluded, *spans])
+                self._sources[recording.name].excluded = recording.excluded
 
     def key(self, name: str) -> str:
         """Return a digest of the people that a recording is searched for; empty if none."""

@@ -27,7 +27,7 @@ from daylong.formats.annotations.writing import file_name
 from daylong.formats.outputs import check_outputs, is_ours, write_outputs
 from daylong.formats.text import some
 from daylong.recordings.derived import register_edited, withdraw_from_derived
-from daylong.recordings.record import Outcome, read_with_list
+from daylong.recordings.record import Outcome, learnt_from, read_with_list
 from daylong.runner.files import PARTIAL_PATTERN, remove
 from daylong.turns import intersect, subtract, total_duration, union
 
@@ -127,6 +127,7 @@ class Results:
             self.save()
             remove(self.folder / WORK)
             log.info("Removing what was withdrawn from %s", some(sorted(withdrawn)))
+            self._warn_of_adapted_models(sorted(withdrawn))
         for name in sorted(withdrawn | moved):
             self._rewrite(name, is_withdrawal=name in withdrawn)
         edited = withdraw_from_derived(self.record)
@@ -138,6 +139,18 @@ class Results:
         self.record.write()
         self._save_exclusions()
         self._summary.write(self.outcomes)
+
+    def _warn_of_adapted_models(self, names: list[str]) -> None:
+        """A withdrawal cannot reach into a model, so say if one has learnt from the stretches."""
+        models = list(filter(None, map(learnt_from, self.record.systems.values())))
+        learnt = [
+            recording.name
+            for recording in map(self.catalogue.recordings.__getitem__, names)
+            if any(intersect(m.get(recording.content, ()), recording.withdrawn) for m in models)
+        ]
+        if learnt:
+            message = "The adapted model learnt from what is withdrawn of %s; adapt again"
+            log.warning(message, some(learnt))
 
     def _rewrite(self, name: str, is_withdrawal: bool) -> None:
         """Write a recording's files again from its turns, for new exclusions or a new path."""

@@ -19,6 +19,7 @@ from daylong.formats.text import some
 from daylong.lab.days import Labelled
 from daylong.lab.names import apply_names
 from daylong.recordings import Recording, describe, resolver
+from daylong.recordings.record import learnt_from
 from daylong.turns import Span, intersect, subtract, total_duration
 
 log = logging.getLogger(__name__)
@@ -97,7 +98,7 @@ def _labelled(own: Recording, annotation: Annotation, stretches: list[Span] | No
         check_times(own.name, replace(annotation, stretches=stretches), own.duration)
     duration = max(last, own.duration or max((end for _, end in stretches or ()), default=0))
     annotation = without_excluded(annotation, own.excluded)
-    learnt_from = own.system.get("model", {}).get("learnt_from", {}).get(own.content, ())
+    learnt = (learnt_from(own.system) or {}).get(own.content, ())
     return Labelled(
         name=own.name,
         turns=annotation.turns,
@@ -115,7 +116,7 @@ def _labelled(own: Recording, annotation: Annotation, stretches: list[Span] | No
         electronic=annotation.electronic,
         excluded=intersect(own.excluded, [(0.0, duration)]) if own.duration else own.excluded,
         pauses=own.pauses,
-        learnt_from=[(start, end) for start, end in learnt_from],
+        learnt_from=[(start, end) for start, end in learnt],
         stretches=stretches,
         sampling=annotation.sampling,
         weights=annotation.weights,

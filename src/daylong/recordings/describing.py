@@ -18,6 +18,7 @@ from daylong.recordings.record import Record, output_folder, read_with_list
 from daylong.recordings.recording import Recording
 from daylong.recordings.references import References
 from daylong.recordings.table import Entry, read_entries
+from daylong.turns import subtract
 
 _SAME_LENGTH = 1.0  # seconds by which two encodings of one recording may differ
 
@@ -60,7 +61,11 @@ def describe(
             log.warning("%s: is no longer the audio of %s; give --audio", own.audio, own.name)
             own.audio = None
     if exclude:
+        lasting = {name: recording.excluded for name, recording in found.items()}
         exclude_from(exclude, catalogue, list(found.values()))
+        if folder and any(subtract(found[name].excluded, lasting[name]) for name in found):
+            message = "%s: holds for this command only; `daylong withdraw` removes it from %s"
+            log.warning(message, exclude, folder)
     unfinished = {n for n, own in record.outcomes.items() if own.status in ("pending", "failed")}
     discarded = {own.name for own in found.values() if own.facts.discarded}
     asked = unfinished if folder == absolute(source) else {own.name for own in found.values()}

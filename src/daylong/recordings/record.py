@@ -1,6 +1,7 @@
 """daylong.json: what an output folder knows of its recordings, and what became of each."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
@@ -70,6 +71,14 @@ class Record:
         lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(rows[name])}" for name in rows)
         opening = json.dumps(head, indent=1).removesuffix("\n}")
         write_text(self.folder / RECORD, f'{opening},\n "recordings": {{\n{lines}\n }}\n}}\n')
+
+
+def learnt_from(system: Mapping[str, Any]) -> dict[str, list[Span]] | None:
+    """Return the stretches that a system's model was adapted on, by the digest of their audio.
+
+    None means that it was not adapted.
+    """
+    return system.get("model", {}).get("learnt_from")
 
 
 def output_folder(path: Path) -> Path | None:
