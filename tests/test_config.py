@@ -86,3 +86,9 @@ def test_a_hand_set_drift_is_passed_over_with_a_word(tmp_path, caplog):
     regime = write(tmp_path / "ours.toml", "speakers = { drift = 0.08, shortest = 2 }")
     assert load_config(regime).speakers == replace(Config().speakers, shortest=2)
     assert "speakers.drift is learnt from each recording" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["fast.toml", "conf/fast.toml"])
+def test_a_shipped_regime_is_found_from_any_folder(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_config(Path(name)).speech.detector == "activity"

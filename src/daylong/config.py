@@ -132,6 +132,8 @@ def load_config(path: Path | None, model: str | Path | None = None) -> Config:
 
     `model` replaces the regime's own.
     """
+    if path and not path.exists() and str(path.parent) in (".", "conf"):
+        path = _shipped(path.name) or path  # A user of the wheel has no conf/ folder.
     tables = _read_tables(path) if path else {}
     for key in LEARNT_FROM_THE_RECORDING:
         if isinstance(tables.get("speakers"), dict) and key in tables["speakers"]:
@@ -180,12 +182,17 @@ def _read_tables(path: Path, children: tuple[Path, ...] = ()) -> dict[str, Any]:
 
 
 def _find_beside(regime: Path, name: str) -> Path:
-    """Look beside the regime, then in conf/: the copy in an installed package, or a checkout's."""
-    package = Path(__file__).resolve().parent
-    for folder in (regime.parent, package / "conf", package.parents[1] / "conf"):
-        if (folder / name).is_file():
-            return folder / name
+    path = regime.parent / name
+    if found := path if path.is_file() else _shipped(name):
+        return found
     raise InputError(f"'{name}' is neither beside it nor in conf/; check the name", regime)
+
+
+def _shipped(name: str) -> Path | None:
+    """Return a file of the project's conf/: the copy in an installed package, or a checkout's."""
+    package = Path(__file__).resolve().parent
+    places = (folder / "conf" / name for folder in (package, package.parents[1]))
+    return next(filter(Path.is_file, places), None)
 
 
 def _merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from daylong.api import measuring
 from daylong.formats.annotations import Annotation, write_annotations
 from daylong.formats.annotations.rttm import rttm_text, uem_text
 from daylong.formats.annotations.speakers import declared_type
+from daylong.lab.days import Labelled
+from daylong.lab.estimates.predictors import read_predictors
 from daylong.turns import Turn, aclew_voice_type, crop
 
 SIBLINGS = [0, 1, 2, 0, 1, 2]
@@ -269,3 +271,10 @@ def test_any_small_study_gives_ordered_bounds_and_a_page(tmp_path, monkeypatch, 
     assert ((bounded.low <= bounded.estimate) & (bounded.estimate <= bounded.high)).all()
     assert (table.query("term == 'mean'").estimate >= 0).all()
     assert not re.search(r"\b(nan|inf)\b", Path("o/estimates.html").read_text("utf-8"))
+
+
+def test_a_category_that_may_be_another_spelt_out_is_named(caplog):
+    cells = enumerate(["F", "M", "male"])
+    recordings = [Labelled(str(n), [], [], 1, columns={"sex": sex}) for n, sex in cells]
+    assert list(read_predictors(recordings, ["sex"])) == ["sex=m", "sex=male"]
+    assert "'m' and 'male' count as two categories" in caplog.text

@@ -56,6 +56,23 @@ def test_a_child_and_a_date_do_in_place_of_a_recording(placed):
     assert placed("Ben,2024-03-05,9:00,10:00", header) == {"long": [(25, 26)]}
 
 
+def test_a_childs_times_with_seconds_are_by_the_clock_if_no_file_lasts_so_long(placed):
+    header = "child,date,start,end"
+    assert placed("Ana,2024-03-04,15:30:00,16:30:00", header) == {"evening": [(1, 2)]}
+    with pytest.raises(InputError, match="could be by the clock or from the start"):
+        placed("Ben,2024-03-04,9:00:00,10:00:00", header)
+
+
+def test_a_list_without_times_is_pointed_to_the_table(placed):
+    with pytest.raises(InputError, match=r":1: .* put 1 in a column discard"):
+        placed("Ana,2024-03-04", "Child,Date")
+
+
+def test_an_id_with_another_number_is_not_suggested(placed):
+    with pytest.raises(InputError, match="is called morning2; correct it"):
+        placed("morning2,0,5")
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [

@@ -113,3 +113,16 @@ def test_a_row_that_fits_two_files_is_refused(table):
     known = Catalogue(Recording(f"{name}_day", Path(name, "day.wav")) for name in "ab")
     with pytest.raises(InputError, match="could be any of"):
         known.add((), table("recording,child\nday,Ana"))
+
+
+def test_columns_that_look_as_if_they_had_an_effect_are_named(tmp_path, caplog):
+    rows = "File,Child,Withdrawn,Time,Age,Date,Birthday", "a,A,yes,9:00,1,2024-03-01,2023-03-01"
+    (tmp_path / "lab.csv").write_text("\n".join([*rows, "b,B,no,9:00,1,,"]))
+    first, _ = read_entries(tmp_path / "lab.csv")
+    assert (first.facts.age_months, list(first.facts.columns)) == (
+        12.02,
+        ["withdrawn", "time", "age"],
+    )
+    withdrawn, time = caplog.messages
+    assert "to leave out a, write 1 under discard" in withdrawn
+    assert "is start_time meant?" in time

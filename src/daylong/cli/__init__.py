@@ -14,7 +14,7 @@ SUBCOMMANDS = {
     "convert": "convert annotations from one format to another",
     "measure": "count speech time, vocalizations and conversational turns",
     "page": "make a page on which to browse and hear a day",
-    "sample": "pick clips to annotate, as pre-filled ELAN files",
+    "sample": "pick clips to annotate, as blank or pre-filled ELAN files",
     "enrol": "learn named people's voices from annotated turns",
     "withdraw": "remove stretches from an output folder and all that was made from it",
     "name": "make a page on which to name each family's voices by ear",

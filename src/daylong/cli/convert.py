@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> None:
             words = ["child-project", "import-annotations", path.parents[1], "--annotations", path]
             log.info("To import them: %s", shlex.join(map(str, words)))
     if lost := _not_held(annotations, format, is_printed):
-        log.info("%s cannot hold %s", format, "; nor ".join(lost))
+        log.info("Written without what %s cannot hold: %s", format, "; ".join(lost))
 
 
 def _read(args: argparse.Namespace, table: Path | None) -> Annotations:

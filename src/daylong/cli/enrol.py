@@ -1,6 +1,6 @@
 """Learn people's voices from a few annotated turns, so that `diarize --voices` can name them.
 
-Ten seconds of each person speaking alone is a good start. An existing file of voices is added to.
+Twenty seconds of each person speaking alone is a good start. An existing file is added to.
 With --recordings, one file serves a whole lab, family by family.
 """
 

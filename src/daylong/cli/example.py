@@ -15,3 +15,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     make_example(args.out)
+    print(f"The made-up lab is in {args.out}")

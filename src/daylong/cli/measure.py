@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
         print(f"\n{agreement.only(columns).aligned()}")
     if all(math.isnan(row["cry_s"]) for row in counts.records()):
         print("\nThese turns do not tell cries from speech, so the LENA-style counts include them.")
+    if args.out:
+        print(f"\n{len(tables)} tables are in {args.out}")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

@@ -24,4 +24,6 @@ def run(args: argparse.Namespace) -> int:
     edited = withdraw(
         args.turns, args.exclude, lift=args.lift, recordings=args.recordings, voices=args.voices
     )
+    if not edited:
+        print(f"{args.turns} is up to date with its exclusions")
     return 1 if edited else 0

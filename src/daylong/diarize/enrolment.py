@@ -75,6 +75,8 @@ def _annotated(
     note_annotations(found, catalogue)
     for name, source in sources.items():
         source.excluded = catalogue.recordings[name].excluded
+    if found and all(annotation.stretches == [] for annotation in found.values()):
+        raise InputError("has only untouched drafts; annotate some first", path)
     return {name: own.turns for name, own in found.items() if name in sources}
 
 

@@ -58,6 +58,10 @@ class Hints:
     recordings: str | Path | None = None  # the lab's table, or a ChildProject dataset
     lift: str | Path | None = None  # stretches that are no longer to be excluded
 
+    def __post_init__(self) -> None:
+        if self.num_speakers is not None and self.num_speakers < 1:
+            raise InputError(f"num_speakers is {self.num_speakers}; give at least 1, or None")
+
     @property
     def table(self) -> Path | None:
         if self.recordings and self.families:

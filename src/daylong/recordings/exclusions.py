@@ -25,6 +25,7 @@ from daylong.turns import Span, intersect, subtract, union
 log = logging.getLogger(__name__)
 
 _CLOCK_COLUMNS = "name the columns start_clock and end_clock"
+_ELAPSED = ", or write minutes and seconds as 0:00:10"
 _DAY = 86400
 
 
@@ -107,6 +108,8 @@ class _Placer:
     def _place(self, row: Exclusion, is_alone: bool) -> list[tuple[Recording, Span]]:
         if row.end <= row.start:
             raise _error(row, "is a stretch of no length; give its end")
+        if row.child and row.maybe_clock and self._fits_only_the_clock(row):
+            row = row._replace(by_clock=True)
         named = self._of_child(row) if row.child else [self._named(row, is_alone)]
         if row.by_clock:
             return self._by_clock(row, named)
@@ -127,6 +130,12 @@ class _Placer:
             )
         return [(own, span)]
 
+    def _fits_only_the_clock(self, row: Exclusion) -> bool:
+        """Excel turns 9:01 into 9:01:00, which is a time of day if no file lasts so long."""
+        files = self._of_child(row)
+        is_past_all = all(length_past(file, row.start) <= row.start for file in files)
+        return is_past_all and any(_clock_spans(row, file) for file in files)
+
     def _named(self, row: Exclusion, is_alone: bool) -> Recording:
         if row.named:
             own = self._references.find(row.reference, row.source, row.line)
@@ -139,7 +148,9 @@ class _Placer:
                 [own] = self._given
         if own is None:
             name = plain_name(row.reference)
-            near = difflib.get_close_matches(name, self._recordings, n=1)
+            # An id that differs only in its number is more likely another child's than a slip.
+            others = [key for key in self._recordings if _letters(key) != _letters(name)]
+            near = difflib.get_close_matches(name, others, n=1)
             hint = f" (did you mean {near[0]}?)" if near else ""
             remedy = "correct it, or give the whole lab's table with --recordings"
             if not row.named:
@@ -170,13 +181,14 @@ class _Placer:
             _find_pauses(own, row)
             if own.start is None and (row.date is None or own.day in (own.name, str(row.date))):
                 remedy = "give its date and start_time in the table of --recordings"
-                raise _error(row, f"is by the clock, but {own.name} is not; {remedy}")
+                raise _error(row, f"is by the clock, but {own.name} is not; {remedy}{_ELAPSED}")
         naps = {nap for own in named for nap in _moments(row, own) if _during(nap, own)}
         if len(naps) > 1:
             raise _error(row, f"fits two days of {named[0].name}; add a column date")
         if not naps:
             began = ", ".join(f"{own.name} at {own.start:%Y-%m-%d %H:%M}" for own in named[:3])
-            raise _error(row, f"is outside the audio, which begins for {began}; use 24-hour times")
+            problem = f"is outside the audio, which begins for {began}"
+            raise _error(row, f"{problem}; use 24-hour times{_ELAPSED}")
         [nap], child = naps, named[0].facts.child.casefold()
         near = [own for own in (self._by_child[child] if child else named) if _is_near(nap, own)]
         for own in near:
@@ -186,6 +198,10 @@ class _Placer:
 
 def _error(row: Exclusion, message: str) -> InputError:
     return InputError(message, row.source, row.line)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, name))
 
 
 def _moments(row: Exclusion, own: Recording) -> Iterator[tuple[dt.datetime, dt.datetime]]:

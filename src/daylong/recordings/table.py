@@ -1,6 +1,7 @@
 """The lab's table of recordings: a spreadsheet, or a ChildProject dataset."""
 
 import datetime as dt
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -11,7 +12,7 @@ from daylong.errors import InputError
 from daylong.formats import childproject
 from daylong.formats.audio.finding import absolute, name_recordings
 from daylong.formats.tables import Row, find_table, require_one_spelling
-from daylong.formats.text import parse_clock, parse_date, plain_name, to_id
+from daylong.formats.text import parse_clock, parse_date, plain_name, some, to_id
 from daylong.recordings.recording import Facts
 from daylong.recordings.references import split_reference
 
@@ -22,18 +23,23 @@ _OTHER_NAMES = {
     "family": ("family_id",),
     "date": ("date_iso", "recording_date"),
     "start_time": ("start",),
-    "birth_date": ("child_dob", "dob", "date_of_birth", "birthdate"),
+    "birth_date": ("child_dob", "dob", "date_of_birth", "birthdate", "birthday"),
     "age_months": ("age_in_months",),
     "session": ("session_id",),
 }
 _ALIASES = {name: column for column, names in _OTHER_NAMES.items() for name in names}
 _NOT_THE_LABS_OWN = {*_OTHER_NAMES, *_ALIASES, "duration", "duration_s", "discard", ""}
+# Columns that may be meant as one of ours, but could as well hold something else.
+_NEAR_MISSES = {"time": "start_time", "age": "age_months"}
+_LIKE_DISCARD = ("withdrawn", "withdrew", "withdraw", "exclude", "excluded", "drop", "dropped")
 _SIBLINGS = ("siblings", "n_of_siblings", "n_siblings", "number_of_siblings")
 _DAYS_A_MONTH = 365.25 / 12
 _LONGEST_SESSION_DAYS, _OLDEST_YEARS = 10, 30
 
 # A large table has few different dates and times, and each is slow to parse.
 _date, _clock = cache(parse_date), cache(parse_clock)
+
+log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
@@ -59,7 +65,9 @@ def read_entries(path: Path) -> list[Entry]:
     else:
         entries = _read_spreadsheet(path)
     _check_sessions(entries)
-    return _completed(entries)
+    entries = _completed(entries)
+    _warn_of_unused_columns([entry.facts for entry in entries], path)
+    return entries
 
 
 def dataset_of_table(path: Path) -> Path:
@@ -122,8 +130,8 @@ def _facts(row: Row, reference: str, discarded: bool) -> Facts:
         session=row["session"] if row.has("session") else "",
         duration=_duration(row),
         age_months=row.number("age_months") if row.has("age_months") else None,
-        mother=_lives_there(row["mother"]),
-        father=_lives_there(row["father"]),
+        mother=_yes_or_no(row["mother"]),
+        father=_yes_or_no(row["father"]),
         siblings=int(siblings) if siblings.isdecimal() and len(siblings) < 3 else None,
         columns={c: row[c] if row.has(c) else "" for c in row.cells if c not in _NOT_THE_LABS_OWN},
     )
@@ -138,12 +146,27 @@ def _duration(row: Row) -> float | None:
     return seconds
 
 
-def _lives_there(cell: str) -> bool | None:
+def _yes_or_no(cell: str) -> bool | None:
     """Return None for anything but yes or no: a column `mother` may as well hold her name."""
     try:
         return childproject.parse_yes(cell)
     except ValueError:
         return None
+
+
+def _warn_of_unused_columns(table: Sequence[Facts], path: Path) -> None:
+    """Say where one of the lab's own columns looks as if it should have an effect."""
+    for column in _LIKE_DISCARD:
+        cells = {facts.reference: facts.columns.get(column, "") for facts in table}
+        if marked := [
+            name for name, cell in cells.items() if _yes_or_no(cell) or cell in ("x", "X")
+        ]:
+            message = "%s: the column %s has no effect; to leave out %s, write 1 under discard"
+            log.warning(message, path, column, some(marked))
+    for column, meant in _NEAR_MISSES.items():
+        is_filled = any(facts.columns.get(column) for facts in table)
+        if is_filled and all(getattr(facts, meant) in ("", None) for facts in table):
+            log.warning("%s: the column %s is only passed on; is %s meant?", path, column, meant)
 
 
 def _check_sessions(entries: Sequence[Entry]) -> None:

@@ -29,6 +29,7 @@ _UNITS = {
     **dict.fromkeys(["ms", "msec", "milliseconds", "segment"], "ms"),
     "clock": "clock",
 }
+_CHILD_COLUMNS = ("child", "child_id")
 _FILLERS = {"time", "h", "hh", "mm"}
 _FOREIGN_UNITS = {"min", "mins", "minute", "minutes", "hour", "hours", "hr", "hrs", "frames"}
 _NOT_LISTS = {*AUDIO_SUFFIXES, ".pfsx", ".ini", ".db"}  # with ELAN's and Windows's own files
@@ -75,6 +76,14 @@ def _read_list(path: Path) -> Iterator[Exclusion]:
         raise InputError("is empty, as after a failed export; save it again, or leave it out", path)
     for sheet in open_sheets(path):
         header = sheet.header(lambda columns: any(map(_is_complete, _pairs(columns).values())))
+        whole = None if header else sheet.header(_names_recordings)
+        if whole and not labels.SKIPPED.match(whole.headings[0]):
+            raise InputError(
+                "has no columns start and end; add them or, to leave whole recordings out, "
+                "put 1 in a column discard of the lab's table",
+                path,
+                whole.line,
+            )
         entries = list(_from_table(sheet, header) if header else _from_lines(sheet))
         check_notation([typed for _, typed in entries], path, header.separator if header else "")
         for exclusion, typed in entries:
@@ -83,6 +92,12 @@ def _read_list(path: Path) -> Iterator[Exclusion]:
             yield exclusion._replace(
                 start=start, end=end, by_clock=typed.by_clock, maybe_clock=typed.maybe_clock
             )
+
+
+def _names_recordings(columns: set[str]) -> bool:
+    """Say whether a row is a header that names recordings or children, and no times."""
+    has_numbers = any(character.isdigit() for column in columns for character in column)
+    return not has_numbers and not columns.isdisjoint((*RECORDING_COLUMNS, *_CHILD_COLUMNS))
 
 
 def _from_annotations(path: Path, format: str | None) -> Iterator[Exclusion]:
@@ -116,7 +131,7 @@ def _from_table(sheet: Sheet, header: Header) -> Iterator[tuple[Exclusion, Typed
         pairs = _time_columns(header, rows)
     named_by, whose, dated_by = (
         next((column for column in names if column in header.columns), "")
-        for names in (RECORDING_COLUMNS, ("child", "child_id"), ("date", "date_iso"))
+        for names in (RECORDING_COLUMNS, _CHILD_COLUMNS, ("date", "date_iso"))
     )
     used = {named_by, whose, *(column for pair in pairs for column in pair.values())} - {""}
     cells = dict(sheet.rows(header.separator))

@@ -47,7 +47,10 @@ class Typed(NamedTuple):
         if self.end_is_length:
             end = start + _length(self.end, self.end_unit, self.by_clock)
         elif self.by_clock != _is_clock(self.end, self.end_unit):
-            raise ValueError(f"only one of {self.start} and {self.end} is a time of day; mend it")
+            raise ValueError(
+                f"only one of {self.start} and {self.end} is a time of day; write both so "
+                "(any time past the end of the audio will do for its end)"
+            )
         else:
             end = _seconds(self.end, self.end_unit)
             if self.by_clock:

@@ -66,9 +66,8 @@ def write_model(
 def read_model(directory: Path) -> Model:
     path = directory / DESCRIPTION
     if not path.is_file():
-        raise InputError(
-            "no model.json here; name a trained model, as in exp/NAME/model", directory
-        )
+        remedy = "name the folder from `daylong adapt`, exp/NAME/model, packaged or large"
+        raise InputError(f"no model.json here; {remedy}", directory)
     try:
         description = json.loads(path.read_text("utf-8"))
         version = description["format_version"]

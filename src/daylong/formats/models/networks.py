@@ -85,7 +85,8 @@ def _from_hub(repository: str, file: str, revision: str | None) -> Path:
         raise NetworkError(
             f"'{repository}' is no folder, and the hub did not supply it {_why(error)}"
             f" save {file or 'the .onnx file'} from https://huggingface.co/{repository} in a"
-            " folder, and name that folder as `source` in a --config file"
+            " folder, and name that in a --config file as speech.source (or, for a speaker"
+            ' network, embedding.source); speech.detector = "activity" needs no download'
         ) from error
 
 

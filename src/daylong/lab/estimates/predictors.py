@@ -1,8 +1,10 @@
 """Turn columns of the lab's table into the terms of a regression."""
 
+import logging
 import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from daylong.lab.days import Labelled
 _AGE = "age_months"
 _MOST_CATEGORIES = 8
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+
+
+log = logging.getLogger(__name__)
 
 
 def read_predictors(recordings: Sequence[Labelled], names: Sequence[str]) -> dict[str, np.ndarray]:
@@ -61,6 +66,9 @@ def _terms(name: str, texts: list[str], recordings: Sequence[Labelled]) -> dict[
     levels = sorted(set(labels.tolist()) - {""})
     if len(levels) > _MOST_CATEGORIES:
         raise InputError(f"{name} has {len(levels)} categories; group them, or give numbers")
+    for short, long in pairwise(levels):
+        if long.startswith(short):
+            log.warning("%s: %r and %r count as two categories; are they one?", name, short, long)
     return {
         f"{name}={level}": np.where(labels == "", np.nan, labels == level)
         for level in levels[1:] or levels
