@@ -80,11 +80,9 @@ class Found(NamedTuple):
     tables: list[Path]  # that were read
 
 
-def find_sources(
-    inputs: Iterable[str | Path], hints: Hints, folders: Iterable[str | Path] = ()
-) -> dict[str, Source]:
-    """Return the recordings. What the output folders among `folders` exclude stays excluded."""
-    return find_inputs(inputs, hints, Catalogue(), folders=folders).sources
+def find_sources(inputs: Iterable[str | Path], hints: Hints) -> dict[str, Source]:
+    """Return the recordings, for a caller that has no earlier catalogue of them."""
+    return find_inputs(inputs, hints, Catalogue()).sources
 
 
 def find_inputs(
@@ -94,7 +92,11 @@ def find_inputs(
     remembered: Sequence[Path] = (),
     folders: Iterable[str | Path] = (),
 ) -> Found:
-    """Add the inputs, the lab's table and the exclusions to the catalogue. No audio is analysed."""
+    """Add the inputs, the lab's table and the exclusions to the catalogue. No audio is analysed.
+
+    `remembered` are the tables of earlier runs. If any of `folders` is an output folder, or was
+    made from one, that folder's recordings, tables and exclusions are taken in too.
+    """
     paths = list(dict.fromkeys(map(absolute, inputs)))
     for folder in dict.fromkeys(own for path in folders for own in origins_of(Path(path))):
         record = read_with_list(folder)
@@ -163,9 +165,16 @@ def _audio_in(folder: Path) -> list[Path]:
 def _source(own: Recording, hints: Hints) -> Source:
     facts = own.facts
     return Source(
-        *(str(own.audio), own.stamp, own.content, hints.channel, hints.num_speakers),
-        ONE_FAMILY if hints.one_family else facts.family or None,
-        *(facts.age_months, facts.mother, facts.father, facts.siblings),
+        audio=str(own.audio),
+        stamp=own.stamp,
+        content=own.content,
+        channel=hints.channel,
+        num_speakers=hints.num_speakers,
+        family=ONE_FAMILY if hints.one_family else facts.family or None,
+        age_months=facts.age_months,
+        mother=facts.mother,
+        father=facts.father,
+        siblings=facts.siblings,
     )
 
 
@@ -174,7 +183,7 @@ def _add_speech(sources: Mapping[str, Source], hints: Hints, catalogue: Catalogu
         raise InputError("--types says where the speech is too; leave --speech out")
     if hints.speech:
         path = Path(hints.speech)
-        speech = read_speech(path, sources, None, hints.tiers, resolver(catalogue.recordings))
+        speech = read_speech(path, sources, hints.tiers, resolver(catalogue.recordings))
         _check_coverage(path, speech, sources)
         for name, source in sources.items():
             source.speech = speech.get(name, [])

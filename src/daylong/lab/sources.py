@@ -35,22 +35,21 @@ def read_labelled(
     names: str | Path | None = None,
     format: str | None = None,
     tiers: TierMap | None = None,
-    offset: float | None = None,
 ) -> list[Labelled]:
     """Read an output folder or any annotations, with the options of the lab's commands."""
-    annotations = read_annotations(Path(turns), format, tiers, offset=offset)
+    annotations = read_annotations(Path(turns), format, tiers)
     paths = (Path(path) if path else None for path in (recordings, audio, uem, exclude, names))
-    return describe_recordings(annotations, Path(turns), *paths)
+    return _with_recordings(annotations, Path(turns), *paths)
 
 
-def describe_recordings(
+def _with_recordings(
     annotations: Annotations,
     source: Path,
-    table: Path | None = None,
-    audio: Path | None = None,
-    uem: Path | None = None,
-    exclude: Path | None = None,
-    names: Path | None = None,
+    table: Path | None,
+    audio: Path | None,
+    uem: Path | None,
+    exclude: Path | None,
+    names: Path | None,
 ) -> list[Labelled]:
     """Return the recordings of `annotations`, which were read from `source`, sorted by id."""
     known = describe(annotations, source, table, audio, exclude)

@@ -17,24 +17,19 @@ class Pass(NamedTuple):
 
 
 def iterate(
-    out: Path,
-    name: str,
-    count: int,
-    start: Callable[[Path], None],
-    improve: Callable[[Pass], None],
-    suffix: str = ".npz",
+    out: Path, name: str, count: int, start: Callable[[Path], None], improve: Callable[[Pass], None]
 ) -> Path:
     """Write a model with `start`, `improve` it `count` times, and return its path in scratch.
 
     Neither write need be atomic. Random numbers must be seeded within each call.
     """
-    models = [scratch(out) / f"{name}.model{number}{suffix}" for number in range(count + 1)]
+    models = [scratch(out) / f"{name}.model{number}.npz" for number in range(count + 1)]
     # A loop inside a job may outlive its run. It stops once a later one has removed its permit.
     for earlier in list(scratch(out).glob(f"{name}.draft-*")):
         remove(earlier)
     permit = scratch(out) / f"{name}.draft-{os.urandom(6).hex()}"
     permit.touch()
-    draft = permit.with_name(f"{permit.name}-model{suffix}")
+    draft = permit.with_name(f"{permit.name}-model.npz")
     finished = max((number for number, path in enumerate(models) if path.exists()), default=0)
     if not models[finished].exists():
         start(draft)

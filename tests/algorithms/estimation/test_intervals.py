@@ -19,8 +19,8 @@ def test_families_of_one_size_give_students_interval_on_their_means():
 
 
 def test_one_family_gives_a_mean_and_no_interval():
-    found = family_means([1, 2, 6], ["a"] * 3, weights=[1, 1, 2])
-    assert found.estimate == pytest.approx(3.75)
+    found = family_means([1, 2, 6], ["a"] * 3)
+    assert found.estimate == pytest.approx(3)
     assert np.isnan([found.low, found.high, found.p]).all()
 
 

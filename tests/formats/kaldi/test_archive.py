@@ -3,9 +3,10 @@ import subprocess
 import kaldiio
 import numpy as np
 import pytest
+from archives import read_scp
 
 from daylong.errors import InputError
-from daylong.formats.kaldi.archive import load_arrays, read_archive, read_scp, write_archive
+from daylong.formats.kaldi.archive import load_arrays, write_archive
 from daylong.formats.kaldi.scp import write_pairs
 
 rng = np.random.default_rng(0)
@@ -39,7 +40,6 @@ def test_kaldi_reads_ours_and_we_read_theirs(tmp_path, program, arrays, command,
     files = [f"scp:{tmp_path}/our.scp", f"{form},scp:{theirs},{tmp_path}/their.scp"]
     subprocess.run([program(command[0]), *command[1:], *files], check=True, capture_output=True)
     assert_same(read_scp(tmp_path / "their.scp"), arrays, error)
-    assert_same(read_archive(theirs), arrays, error)
 
 
 def test_ranges_are_inclusive(tmp_path):
@@ -53,10 +53,10 @@ def test_ranges_are_inclusive(tmp_path):
 @pytest.mark.parametrize("lost", [1, 4, 8, 12])
 def test_a_truncated_archive_is_refused(tmp_path, arrays, lost):
     path = tmp_path / "a.ark"
-    write_archive(path, arrays.items())
+    locations = write_archive(path, arrays.items())
     path.write_bytes(path.read_bytes()[:-lost])
     with pytest.raises(InputError, match=r"a\.ark: cut short"):
-        list(read_archive(path))
+        list(load_arrays(locations.values()))
 
 
 class Touch:
@@ -70,9 +70,8 @@ class Touch:
 def test_nothing_is_unpickled_or_run(tmp_path):
     ran, ark, scp = tmp_path / "ran", tmp_path / "a.ark", tmp_path / "a.scp"
     kaldiio.save_ark(str(ark), {"a": Touch(ran)}, scp=str(scp), write_function="pickle")
-    for entries in (read_archive(ark), read_scp(scp)):
-        with pytest.raises(InputError, match="not an archive"):
-            list(entries)
+    with pytest.raises(InputError, match="not an archive"):
+        list(read_scp(scp))
     with pytest.raises(InputError, match="never run"):
         list(load_arrays([f"touch {ran} |"]))
     assert not ran.exists()

@@ -1,6 +1,5 @@
 import os
 import subprocess
-from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -11,7 +10,7 @@ from daylong.formats.audio.finding import find_audio, name_recordings
 from daylong.formats.audio.reader import Pipe
 from daylong.formats.kaldi.datadir import DataDir, Recording, Segment, new_segment
 from daylong.formats.kaldi.datadir_checks import fix, validate
-from daylong.formats.kaldi.splitting import recording_blocks, stretch_blocks, utterance_blocks
+from daylong.formats.kaldi.splitting import recording_blocks, utterance_blocks
 from daylong.runner.codec import decode, encode
 
 TABLES = {
@@ -147,13 +146,6 @@ def test_blocks_cover_everything_once_whatever_the_order(durations, random):
         assert [segment for block in blocks for segment in block.segments] == segments
         assert {k: v for block in blocks for k, v in block.tables["text"].items()} == tables["text"]
     assert [name for block in blocks for name in block.recordings] == list(recordings)
-
-    blocks, weights = stretch_blocks(data)
-    assert max(weights) < 600
-    for name, recording in recordings.items():
-        own = [s for block in blocks for s in block.segments if s.recording == name]
-        assert (own[0].start, own[-1].end) == (0, recording.duration)
-        assert all(before.end == after.start for before, after in pairwise(own))
 
 
 def test_recordings_with_one_name_stay_apart(tmp_path):

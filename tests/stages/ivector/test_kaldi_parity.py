@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from archives import read_archive, read_scp
 
 from daylong.algorithms.ivector.calibration import AhcSettings, PairScoreSettings
 from daylong.algorithms.ivector.gmm import Aligner, Gmm
@@ -18,7 +19,6 @@ from daylong.algorithms.signal.features import FbankSettings, MfccSettings, log_
 from daylong.algorithms.signal.frames import FrameSettings, model_frames
 from daylong.algorithms.signal.vad import VadSettings
 from daylong.formats.annotations import read_rttm
-from daylong.formats.kaldi.archive import read_archive, read_scp
 from daylong.formats.kaldi.datadir import DataDir, Recording
 from daylong.formats.kaldi.scores import factor_locations, load_scores
 from daylong.formats.kaldi.scp import read_pairs

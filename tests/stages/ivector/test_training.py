@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import soundfile
+from archives import read_scp
 
 from daylong.algorithms.ivector.plda import PldaSettings, Whitening
 from daylong.algorithms.ivector.tmatrix import TmatrixStatistics
@@ -14,7 +15,6 @@ from daylong.algorithms.ivector.ubm import UbmStatistics
 from daylong.algorithms.scoring import pool, score_clips
 from daylong.errors import InputError
 from daylong.formats.kaldi import features
-from daylong.formats.kaldi.archive import read_scp
 from daylong.formats.kaldi.datadir import DataDir, Recording, new_segment
 from daylong.formats.models.directory import load_arrays
 from daylong.formats.models.parts import load_part, sum_parts

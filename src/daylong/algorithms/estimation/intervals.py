@@ -127,18 +127,14 @@ class Coefficient:
         return group_sums(rows, self._family, len(self.families))
 
 
-def family_means(
-    values: ArrayLike, families: ArrayLike, weights: ArrayLike | None = None
-) -> Interval:
+def family_means(values: ArrayLike, families: ArrayLike) -> Interval:
     """Return the mean of each column of `values`, (n_rows, n) or (n_rows,), as arrays of (n,).
 
-    With families of one size this is Student's interval on the families' means. For a ratio of
-    sums, pass each row's ratio, and its denominator as the weight.
+    With families of one size this is Student's interval on the families' means.
     """
     outcomes = np.asarray(values, float).reshape(len(np.asarray(families)), -1)
     ones = np.ones(len(outcomes))
-    weights = ones if weights is None else np.asarray(weights, float)
-    return Coefficient(ones[:, None], weights, families).interval(outcomes)
+    return Coefficient(ones[:, None], ones, families).interval(outcomes)
 
 
 def group_sums(rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 from daylong.algorithms.signal import RATE
 
 FRAME_RATE = 100  # frames a second
+_HIGHEST = 650.0  # hertz: the highest pitch that is looked for
 
 _HERTZ = np.linspace(0, RATE / 2, 257)
 
@@ -36,12 +37,11 @@ class Delivery(NamedTuple):
     breath: np.ndarray | float = 0.0  # from 0, a clear voice, to 1, a whisper
 
 
-def analyse(samples: np.ndarray, highest: float = 650.0) -> Analysis:
-    """Analyse a voice whose pitch stays under `highest` hertz."""
+def analyse(samples: np.ndarray) -> Analysis:
     world, signal = _world(), samples / (np.abs(samples).max() + 1e-9)
     signal = signal.astype(float)
     rough, times = world.dio(
-        signal, RATE, f0_ceil=highest, frame_period=1000 / FRAME_RATE, speed=4, allowed_range=0.2
+        signal, RATE, f0_ceil=_HIGHEST, frame_period=1000 / FRAME_RATE, speed=4, allowed_range=0.2
     )
     pitch = world.stonemask(signal, rough, times, RATE)
     found = np.flatnonzero(pitch)

@@ -15,14 +15,13 @@ from daylong.turns import Span, subtract, union
 def read_speech(
     path: Path,
     recordings: Collection[str],
-    format: str | None = None,
     tiers: TierMap | None = None,
     resolve: Resolve | None = None,
 ) -> dict[str, list[Span]]:
     """Return where anybody speaks, for every recording that the file covers."""
     spans: dict[str, list[Span]] = defaultdict(list)
     left_out = Counter[str]()
-    for name, raw in read_labels(path, format, recordings, resolve=resolve):
+    for name, raw in read_labels(path, None, recordings, resolve=resolve):
         if raw.people or (tiers and raw.people is not None):
             raw.people = {*raw.people, SPEECH}
         else:

@@ -16,7 +16,6 @@ from kaldiio.matio import read_matrix_or_vector, write_array
 
 from daylong.errors import InputError
 from daylong.filenames import decode_path, encode_path
-from daylong.formats.kaldi.scp import read_pairs
 from daylong.runner import atomic
 
 _LOCATION = re.compile(r"(.+?)(?::(\d+))?(?:\[(\d+:\d+|:)(?:,(\d+:\d+|:))?\])?")
@@ -57,19 +56,6 @@ def load_arrays(locations: Iterable[str]) -> Iterator[np.ndarray]:
             for entry in entries:
                 stream.seek(entry.offset)
                 yield _read_array(stream)[entry.ranges]
-
-
-def read_scp(path: Path) -> Iterator[tuple[str, np.ndarray]]:
-    """Yield each key of an scp file with its array."""
-    locations = read_pairs(path)
-    return zip(locations, load_arrays(locations.values()), strict=True)
-
-
-def read_archive(path: Path) -> Iterator[tuple[str, np.ndarray]]:
-    """Yield each key of a binary or text archive with its array."""
-    with _open_archive(path) as stream:
-        while key := b"".join(iter(lambda: stream.read(1).strip(b" "), b"")).strip():
-            yield key.decode(), _read_array(stream)
 
 
 def _parse_location(text: str) -> _Location:

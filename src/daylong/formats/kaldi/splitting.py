@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby
 
 import numpy as np
 
 from daylong.algorithms.signal import RATE
-from daylong.formats.kaldi.datadir import DataDir, Segment, new_segment
+from daylong.formats.kaldi.datadir import DataDir, Segment
 from daylong.runner import group_blocks
 
 BLOCK_SECONDS = 300.0
@@ -30,23 +30,6 @@ def recording_blocks(
     groups, weights = group_blocks(own, lambda name: sum(s.duration for s in own[name]), seconds)
     blocks = [data.subset((s for name in names for s in own[name]), names) for names in groups]
     return blocks, weights
-
-
-def stretch_blocks(
-    data: DataDir, seconds: float = BLOCK_SECONDS
-) -> tuple[list[DataDir], list[float]]:
-    """Return blocks whose segments are stretches that tile every recording from end to end.
-
-    Stretches start at multiples of `seconds`; the directory's own segments play no part.
-    """
-    stretches = [
-        new_segment(name, start, end)
-        for name, recording in data.recordings.items()
-        for start, end in pairwise(
-            [*np.arange(0.0, recording.duration, seconds).tolist(), recording.duration]
-        )
-    ]
-    return utterance_blocks(DataDir(data.recordings, stretches), seconds)
 
 
 def read_segments(data: DataDir, rate: int = RATE) -> Iterator[tuple[Segment, np.ndarray]]:
