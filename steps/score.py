@@ -11,7 +11,8 @@ from daylong.command import run, step_parser
 from daylong.config import load_config
 from daylong.formats.score_report import report_table
 from daylong.formats.text import read_text
-from daylong.stages.common.der import SUMMARY, score_turns
+from daylong.stages.common.der import score_turns
+from daylong.study.layout import SUMMARY
 
 
 def main() -> None:

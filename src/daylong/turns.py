@@ -31,6 +31,7 @@ class Sound(StrEnum):
     ELECTRONIC = "electronic"  # music, television, radio and toys, which are nobody
 
 
+ADULTS = (VoiceType.WOMAN, VoiceType.MAN)
 ELECTRONIC_SPEAKER = "EE1"  # ACLEW's name for the first electronic source
 
 
@@ -199,11 +200,26 @@ def in_order(turns: Iterable[Turn]) -> list[Turn]:
 
 def solo_turns(turns: Iterable[Turn]) -> list[Turn]:
     """Return, in time order, the parts of each speaker's turns in which nobody else speaks."""
-    merged, overlaps, latest = merge_voices(turns), [], -math.inf
-    for turn in merged:
-        overlaps.append((turn.start, min(turn.end, latest)))
-        latest = max(latest, turn.end)
-    return sorted(crop(merged, subtract(merged, overlaps)), key=lambda turn: turn.start)
+    merged = merge_voices(turns)
+    return sorted(crop(merged, subtract(merged, overlaps(merged))), key=lambda turn: turn.start)
+
+
+def overlaps(turns: Iterable[Turn]) -> list[Span]:
+    """Return the stretches in which two or more people speak. They may overlap one another."""
+    found, busy_until = [], -math.inf
+    for turn in merge_voices(turns):
+        if turn.start < busy_until:
+            found.append((turn.start, min(turn.end, busy_until)))
+        busy_until = max(busy_until, turn.end)
+    return found
+
+
+def by_speaker(turns: Iterable[Turn]) -> dict[str, list[Turn]]:
+    """Group the turns, keeping their order. Speakers come in the order of their first turns."""
+    groups = defaultdict(list)
+    for turn in turns:
+        groups[turn.speaker].append(turn)
+    return dict(groups)
 
 
 def parts_inside(span: Span, regions: Sequence[Span]) -> Iterator[Span]:

@@ -10,9 +10,17 @@ from hypothesis import strategies as st
 
 from daylong.formats.annotations import read_annotations
 from daylong.lab import exchanges
-from daylong.lab.counts import MEASURES, overlaps
+from daylong.lab.counts import MEASURES
 from daylong.lab.totals import summed, totals_by_period
-from daylong.turns import Sound, Turn, aclew_voice_type, merge_voices, solo_turns, total_duration
+from daylong.turns import (
+    Sound,
+    Turn,
+    aclew_voice_type,
+    merge_voices,
+    overlaps,
+    solo_turns,
+    total_duration,
+)
 
 NAMES = {"C": "KCHI", "A": "FA1", "M": "MA1", "O": "UC1"}
 CHILDPROJECT_TYPES = {"KCHI": "CHI", "OCH": "OCH", "FEM": "FEM", "MAL": "MAL", "None": "NA"}

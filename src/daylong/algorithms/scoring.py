@@ -5,7 +5,6 @@ sparse table of speakers by pieces, and every score is a sum over pieces weighte
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -14,7 +13,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 
-from daylong.turns import Span, Turn, VoiceType, crop, intersect, total_duration, union
+from daylong.turns import Span, Turn, VoiceType, by_speaker, crop, intersect, total_duration, union
 
 # Times are rounded to microseconds, so that 0.1 + 0.2 meets 0.3 and leaves no sliver.
 _DECIMALS = 6
@@ -61,7 +60,7 @@ def score(
     `collar` seconds on each side of a reference boundary count for the mapping of speakers and
     for JER, but not for DER. With `by_name`, a speaker matches only the one of the same name.
     """
-    ref_spans, hyp_spans = _by_speaker(ref), _by_speaker(hyp)
+    ref_spans, hyp_spans = (dict(sorted(by_speaker(side).items())) for side in (ref, hyp))
     regions = [(-math.inf, math.inf)] if uem is None else uem
     collars = [(t - collar, t + collar) for turn in ref if collar for t in turn[:2]]
     sides = [_Timeline(rows) for rows in (ref_spans.values(), hyp_spans.values())]
@@ -145,17 +144,10 @@ def voice_type_f_scores(
     return {kind: 200 * both[kind] / either[kind] if either[kind] else math.nan for kind in both}
 
 
-def _by_speaker(turns: Iterable[Turn]) -> dict[str, list[Span]]:
-    spans = defaultdict(list)
-    for turn in turns:
-        spans[turn.speaker].append((turn.start, turn.end))
-    return dict(sorted(spans.items()))
-
-
 class _Timeline:
     """Rows of spans, such as one row a speaker. A row's overlaps with itself count once."""
 
-    def __init__(self, rows: Iterable[Iterable[Span]]) -> None:
+    def __init__(self, rows: Iterable[Iterable[Span | Turn]]) -> None:
         merged = [union(row) for row in rows]
         self.row_starts = np.cumsum([0, *map(len, merged)])
         self.spans = np.array([s for row in merged for s in row]).reshape(-1, 2).round(_DECIMALS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from daylong.formats.annotations import Annotations
 from daylong.formats.annotations.annotation import without_excluded
@@ -20,7 +19,3 @@ def completed(annotations: Annotations, recordings: Mapping[str, Recording]) -> 
         annotation = replace(annotation, audio=own.audio, duration=own.duration)
         known[own.name] = without_excluded(annotation, own.excluded)
     return known
-
-
-def optional_path(path: str | Path | None) -> Path | None:
-    return None if path is None else Path(path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daylong.algorithms.ivector.calibration import AhcSettings
+from daylong.api.paths import optional_path
 from daylong.diarize.batch import diarize_batch
 from daylong.diarize.folder import diarize_into, withdraw_from
 from daylong.diarize.household import Households
@@ -92,7 +93,7 @@ def withdraw(
     Returns the files that people have edited, and must mend themselves.
     """
     hints = Hints(exclude=exclude, lift=lift, recordings=recordings)
-    return withdraw_from(Path(turns), hints, _optional(voices))
+    return withdraw_from(Path(turns), hints, optional_path(voices))
 
 
 def enrol(
@@ -110,7 +111,7 @@ def enrol(
     """
     from daylong.diarize.enrolment import enrol_into
 
-    system, jobs = load_system(model, _optional(config)), make_jobs("local", 1)
+    system, jobs = load_system(model, optional_path(config)), make_jobs("local", 1)
     paths = _paths(inputs)
     return enrol_into(Path(voices), paths, Path(annotations), hints or Hints(), system, jobs)
 
@@ -126,7 +127,7 @@ def to_pyannote(turns: Iterable[Turn], uri: str | None = None) -> "Annotation":
 def _system(
     model: str | Path | None, config: str | Path | None, voices: str | Path | None, hints: Hints
 ) -> System:
-    system = load_system(model, _optional(config), _optional(voices))
+    system = load_system(model, optional_path(config), optional_path(voices))
     if system.config.speech.reference and not hints.speech:
         raise InputError("the settings ask for reference speech regions; give them with --speech")
     if voices or hints.types:
@@ -142,7 +143,3 @@ def _system(
 
 def _paths(inputs: Paths) -> list[Path]:
     return [Path(inputs)] if isinstance(inputs, str | Path) else list(map(Path, inputs))
-
-
-def _optional(path: str | Path | None) -> Path | None:
-    return Path(path) if path else None

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from daylong.algorithms.score_settings import ScoreSettings
-from daylong.api.annotations import completed, optional_path
+from daylong.api.annotations import completed
+from daylong.api.paths import optional_path
 from daylong.collector import rare_collections
 from daylong.errors import InputError
 from daylong.formats.annotations import (

@@ -10,9 +10,7 @@ import numpy as np
 from daylong.errors import InputError
 from daylong.formats.kaldi.side_files import read_keyed, sampling_kind
 from daylong.formats.tables import Row
-from daylong.formats.text import plain_name
-
-_DAYS_A_MONTH = 365.25 / 12
+from daylong.formats.text import months_between, plain_name
 
 
 class Day(NamedTuple):
@@ -59,7 +57,7 @@ def _day(row: Row) -> Day:
     if row.has("age_months") or not row.has("birth_date"):
         age = row.number("age_months")
     else:
-        age = round((row.date("date") - row.date("birth_date")).days / _DAYS_A_MONTH, 1)
+        age = round(months_between(row.date("birth_date"), row.date("date")), 1)
     if age < 0:
         raise row.error("the child's age is below zero; correct it")
     part = row.text("part").lower() if "part" in row.cells else ""

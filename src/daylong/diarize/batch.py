@@ -66,7 +66,7 @@ def _voice_file(path: Path, samples: Sequence[Sample], system: System) -> Path |
 
 
 def _read_stage_10(rttm: Path, system: System) -> tuple[Annotations, dict[str, list[Sample]]]:
-    if not system.is_neural:
+    if not system.is_neural:  # The paper's system knows no more of a turn than its RTTM holds.
         return {name: Annotation(turns) for name, turns in read_rttm(rttm).items()}, {}
     samples = defaultdict(list)
     for sample in read_voice_file(rttm.with_name(PEOPLE)).samples:

@@ -14,16 +14,17 @@ from daylong.diarize.labels import FamilyLabels
 from daylong.diarize.results import WORK, Results
 from daylong.diarize.route import System
 from daylong.errors import InputError
-from daylong.filenames import EXCLUDE_UEM
+from daylong.filenames import EXCLUDE_UEM, FOLDER_RECORD
 from daylong.formats.settings import digest
 from daylong.formats.text import some
 from daylong.recordings import register
 from daylong.recordings.derived import VOICES
 from daylong.recordings.enrolled import Enrolled
 from daylong.recordings.exclusions import exclude_from
-from daylong.recordings.record import RECORD, Outcome, learnt_from
+from daylong.recordings.record import Outcome, learnt_from
 from daylong.runner import Jobs, group_blocks, throwaway
 from daylong.runner.files import remove
+from daylong.runner.fingerprints import size_in
 from daylong.runner.updating import locked
 from daylong.turns import subtract
 
@@ -49,7 +50,7 @@ def diarize_into(
     """Write each recording's files, unless they are up to date, and return its outcome."""
     if out.is_file():
         raise InputError("is a file, but --out names a folder; choose another", out)
-    if inputs and not any(map(Path.exists, (out / RECORD, *inputs))):
+    if inputs and not any(map(Path.exists, (out / FOLDER_RECORD, *inputs))):
         raise InputError("there is no such audio file or folder; check the path", inputs[0])
     with locked(out):
         results = Results(out, formats, hints.files)
@@ -74,8 +75,8 @@ def diarize_into(
 
 def withdraw_from(out: Path, hints: Hints, voices: Path | None = None) -> list[Path]:
     """Apply exclusions to an output folder, with no audio. Return what people must mend."""
-    if not (out / RECORD).is_file():
-        raise InputError(f"has no {RECORD}; name an output folder of `daylong diarize`", out)
+    if not (out / FOLDER_RECORD).is_file():
+        raise InputError(f"has no {FOLDER_RECORD}; name an output folder of `daylong diarize`", out)
     with locked(out):
         results = Results(out)
         _take_in(results, (), hints, voices)
@@ -91,7 +92,9 @@ def _take_in(
     record = results.record
     sources, record.tables = find_inputs(inputs, hints, results.catalogue, record.tables)
     uem = results.folder / EXCLUDE_UEM
-    if uem.exists() and not (results.folder / RECORD).exists():  # Someone has deleted the record.
+    if (
+        uem.exists() and not (results.folder / FOLDER_RECORD).exists()
+    ):  # Someone has deleted the record.
         exclude_from(uem, results.catalogue, ())
     if voices:
         Enrolled.read(voices)  # Only a file of voices is listed as one.
@@ -211,4 +214,4 @@ def _batches(groups: list[list[str]], sources: Mapping[str, Source], nj: int) ->
 
 def _guess_seconds(source: Source) -> float:
     rate = _BYTES_A_SECOND.get(Path(source.audio).suffix.lower(), _COMPRESSED_BYTES_A_SECOND)
-    return int(source.stamp.partition(" ")[0] or 0) / rate
+    return (size_in(source.stamp) or 0) / rate

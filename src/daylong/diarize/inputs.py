@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from daylong.errors import InputError
+from daylong.filenames import FOLDER_RECORD
 from daylong.formats import childproject
 from daylong.formats.annotations import Annotations, TierMap, read_annotations, read_speech
 from daylong.formats.audio.finding import absolute, find_audio
@@ -15,7 +16,7 @@ from daylong.recordings import Catalogue, Recording, resolver
 from daylong.recordings.describing import remembered_entries
 from daylong.recordings.exclusions import check_inside, exclude_from, lift_from
 from daylong.recordings.origins import origins_of
-from daylong.recordings.record import RECORD, read_with_list
+from daylong.recordings.record import read_with_list
 from daylong.recordings.table import dataset_of_table, read_entries
 from daylong.turns import Span, Turn
 
@@ -157,7 +158,7 @@ def _is_dataset_of(place: Path, paths: list[Path]) -> bool:
 
 def _audio_in(folder: Path) -> list[Path]:
     """Return a folder's audio. An output folder that has none stands for its recordings."""
-    if (audio := find_audio(folder)) or not (folder / RECORD).is_file():
+    if (audio := find_audio(folder)) or not (folder / FOLDER_RECORD).is_file():
         return audio
     return [Path(own.audio) for own in read_with_list(folder).outcomes.values()]
 

@@ -16,7 +16,7 @@ from daylong.formats.models.voices import Sample
 from daylong.formats.text import some
 from daylong.recordings.record import Outcome
 from daylong.runner import Jobs
-from daylong.turns import Turn, solo_turns
+from daylong.turns import Turn, by_speaker, solo_turns
 
 _TURNS_A_LABEL = 20  # heard again in a recording that has no stored samples
 
@@ -91,9 +91,7 @@ class FamilyLabels:
 
 
 def _clearest(turns: list[Turn]) -> list[Turn]:
-    by_label = defaultdict(list)
-    for turn in sorted(solo_turns(turns), key=lambda turn: -turn.duration):
-        by_label[turn.speaker].append(turn)
+    by_label = by_speaker(sorted(solo_turns(turns), key=lambda turn: -turn.duration))
     return [turn for own in by_label.values() for turn in own[:_TURNS_A_LABEL]]
 
 

@@ -1,11 +1,11 @@
 """When recordings are diarized again, keep people's labels, or say which have changed."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import count
 
-from daylong.turns import Turn, intersect, total_duration
+from daylong.turns import Turn, by_speaker, intersect, total_duration
 
 Turns = Mapping[str, list[Turn]]  # by recording
 
@@ -16,8 +16,8 @@ def successors(old: Turns, new: Turns) -> dict[str, str]:
     """Return, for each old label, the new one that has most of its speech, if any has."""
     shared, spoken = Counter[tuple[str, str]](), Counter[str]()
     for name in old.keys() & new.keys():
-        later = _by_speaker(new[name])
-        for before, turns in _by_speaker(old[name]).items():
+        later = by_speaker(new[name])
+        for before, turns in by_speaker(old[name]).items():
             spoken[before] += _milliseconds(turns)
             for after, others in later.items():
                 shared[before, after] += _milliseconds(intersect(turns, others))
@@ -43,13 +43,6 @@ def earlier_labels(old: Turns, new: Turns, fixed: Collection[str]) -> dict[str, 
         renamed[label] = next(free for n in count(1) if (free := f"{kinds[label]}{n}") not in taken)
         taken.add(renamed[label])
     return renamed
-
-
-def _by_speaker(turns: list[Turn]) -> dict[str, list[Turn]]:
-    groups = defaultdict(list)
-    for turn in turns:
-        groups[turn.speaker].append(turn)
-    return groups
 
 
 def _milliseconds(spans: list) -> int:

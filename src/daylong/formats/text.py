@@ -10,8 +10,9 @@ from pathlib import Path
 from daylong.errors import InputError
 from daylong.turns import Span
 
+DAY = 86400  # seconds
 # No recording is longer. A later time is a slip, or milliseconds taken for seconds.
-MAX_SECONDS = 10 * 86400
+MAX_SECONDS = 10 * DAY
 _YEARS = range(1900, 2200)
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 _LINE_END = re.compile(r"\r\n?")
@@ -116,10 +117,18 @@ def parse_clock(text: str) -> datetime.time:
     raise ValueError(f"{text!r} is not a time of day; write it as HH:MM")
 
 
+def seconds_since_midnight(time: datetime.time) -> int:
+    return 3600 * time.hour + 60 * time.minute + time.second
+
+
+def months_between(first: datetime.date, last: datetime.date) -> float:
+    return (last - first).days / (365.25 / 12)
+
+
 def checked_time(seconds: float) -> float:
     if seconds > MAX_SECONDS:
         raise ValueError(
-            f"{seconds:.0f} s is past the limit of {MAX_SECONDS // 86400} days; "
+            f"{seconds:.0f} s is past the limit of {MAX_SECONDS // DAY} days; "
             "write seconds, or name a table's columns start_ms and end_ms"
         )
     return seconds

@@ -5,15 +5,15 @@ starts, so that hours add up to their day. Only lengths of time are divided at t
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from daylong.lab import exchanges
-from daylong.lab.exchanges import ADULTS, Timeline, Voice
-from daylong.turns import Sound, Span, Turn, VoiceType, merge_voices
+from daylong.lab.exchanges import Timeline, Voice
+from daylong.turns import ADULTS, Sound, Span, Turn, VoiceType
 
 HOUR = 3600
 CHILDREN = (VoiceType.KEY_CHILD, VoiceType.OTHER_CHILD)
@@ -105,16 +105,6 @@ def split_at_hours(span: Span) -> Iterator[Span]:
     start, end = span
     for hour in range(int(start // HOUR), math.ceil(end / HOUR)):
         yield max(start, hour * HOUR), min(end, (hour + 1) * HOUR)
-
-
-def overlaps(turns: Iterable[Turn]) -> list[Span]:
-    """Return the stretches in which two or more people speak."""
-    found, busy_until = [], -math.inf
-    for turn in merge_voices(turns):
-        if turn.start < busy_until:
-            found.append((turn.start, min(turn.end, busy_until)))
-        busy_until = max(busy_until, turn.end)
-    return found
 
 
 def _details(

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daylong.turns import Sound, Span, Turn, VoiceType
+from daylong.turns import ADULTS, Sound, Span, Turn, VoiceType
 
-ADULTS = (VoiceType.WOMAN, VoiceType.MAN)
 # ChildProject orders simultaneous segments by its names for the types: CHI, FEM, MAL, OCH.
 _TYPES = (VoiceType.KEY_CHILD, *ADULTS, VoiceType.OTHER_CHILD, None)
 _KEY_CHILD, _WOMAN, _MAN, _OTHER_CHILD, _UNTYPED = range(5)

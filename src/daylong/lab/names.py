@@ -18,8 +18,8 @@ from daylong.formats.annotations import Annotation, Annotations
 from daylong.formats.annotations.speakers import declared_type, is_electronic
 from daylong.formats.text import checked_span, one_word, parse_number, read_text, some
 from daylong.lab.days import Labelled
-from daylong.lab.exchanges import ADULTS
 from daylong.turns import (
+    ADULTS,
     ELECTRONIC_SPEAKER,
     Sound,
     Turn,

@@ -21,8 +21,8 @@ from daylong.lab.counts import (
     tally,
 )
 from daylong.lab.days import Day, Labelled
-from daylong.lab.exchanges import ADULTS, Voice
-from daylong.turns import ELECTRONIC_SPEAKER, Turn, VoiceType, union
+from daylong.lab.exchanges import Voice
+from daylong.turns import ADULTS, ELECTRONIC_SPEAKER, Turn, VoiceType, union
 
 UNTYPED, ALL_ADULTS, ELECTRONIC = "unknown", "adults", "electronic"
 ROLES = ("key_child", "mother", "father", "sibling", "other")

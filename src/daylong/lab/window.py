@@ -5,15 +5,13 @@ import logging
 from collections.abc import Sequence
 
 from daylong.errors import InputError
-from daylong.formats.text import parse_clock, some
+from daylong.formats.text import DAY, parse_clock, seconds_since_midnight, some
 from daylong.lab.days import Labelled, join_days
 from daylong.turns import Span, intersect
 
 log = logging.getLogger(__name__)
 
 Window = Sequence[str | dt.time]  # from, and to; 20:00 to 6:00 runs over midnight
-
-_DAY = 86400
 
 
 def within_window(recordings: Sequence[Labelled], window: Window | None) -> list[Labelled]:
@@ -29,8 +27,8 @@ def within_window(recordings: Sequence[Labelled], window: Window | None) -> list
     kept: dict[str, list[Span]] = {own.name: [] for own in recordings}
     for day in join_days(recordings):
         for offset, part in day.parts:
-            days = range(int(offset // _DAY) - 1, int((offset + part.duration) // _DAY) + 1)
-            starts = [number * _DAY + opens - offset for number in days]
+            days = range(int(offset // DAY) - 1, int((offset + part.duration) // DAY) + 1)
+            starts = [number * DAY + opens - offset for number in days]
             spans = [(start, start + length) for start in starts]
             kept[part.name] += intersect(spans, part.covered)
     outside = [name for name, spans in kept.items() if not spans]
@@ -49,11 +47,10 @@ def _parse(window: Window) -> tuple[int, int]:
         raise InputError(f"the window: {error}; give two times, as in 9:00 17:00") from None
     if opens == closes:
         raise InputError("the window starts and ends at the same time; give two times")
-    return opens, (closes - opens) % _DAY or _DAY
+    return opens, (closes - opens) % DAY or DAY
 
 
 def _seconds(time: str | dt.time) -> int:
     if time == "24:00":
-        return _DAY
-    time = parse_clock(time) if isinstance(time, str) else time
-    return 3600 * time.hour + 60 * time.minute + time.second
+        return DAY
+    return seconds_since_midnight(parse_clock(time) if isinstance(time, str) else time)

@@ -13,7 +13,7 @@ from daylong.recordings.matching import match_rows
 from daylong.recordings.recording import Recording
 from daylong.recordings.references import References
 from daylong.recordings.table import Entry
-from daylong.runner.fingerprints import stamp
+from daylong.runner.fingerprints import size_in, stamp
 from daylong.turns import union
 
 log = logging.getLogger(__name__)
@@ -89,9 +89,9 @@ class Catalogue:
         folders = {own.audio.parent for own in lost if own.audio}
         near = (p for own in folders for p in own.glob("*") if p.suffix.lower() in AUDIO_SUFFIXES)
         taken = {*given, *(own.audio for own in self.recordings.values() if own not in lost)}
-        sizes = {own.stamp.partition(" ")[0] for own in lost}
+        sizes = {size_in(own.stamp) for own in lost}
         places = sorted({*near, *(entry.audio for entry in entries)} - taken)
-        files = sight((path for path in places if stamp(path).partition(" ")[0] in sizes), ())
+        files = sight((path for path in places if size_in(stamp(path)) in sizes), ())
         for file, own in recognise(files, lost).items():
             if file.content == own.content:
                 follow(own, file)

@@ -9,14 +9,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from daylong.errors import InputError
-from daylong.filenames import EXCLUDE_UEM
+from daylong.filenames import EXCLUDE_UEM, FOLDER_RECORD
 from daylong.formats.annotations import Annotation, read_annotations
 from daylong.formats.annotations.exclusions import Exclusion, read_exclusions
-from daylong.formats.text import plain_name
+from daylong.formats.text import DAY, plain_name
 from daylong.recordings.catalogue import Catalogue
 from daylong.recordings.identity import follow, identify, sight
 from daylong.recordings.lengths import length_past
-from daylong.recordings.record import RECORD, read_with_list
+from daylong.recordings.record import read_with_list
 from daylong.recordings.recording import Recording
 from daylong.recordings.references import References
 from daylong.recordings.table import read_entries
@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 _CLOCK_COLUMNS = "name the columns start_clock and end_clock"
 _ELAPSED = ", or write minutes and seconds as 0:00:10"
-_DAY = 86400
 
 
 def exclude_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -> None:
@@ -35,7 +34,7 @@ def exclude_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -
     A list that names no recording is for the `given` one, if there is just one.
     """
     folder = path.parent if path.name == EXCLUDE_UEM else path
-    if (folder / RECORD).is_file():
+    if (folder / FOLDER_RECORD).is_file():
         _adopt(read_with_list(folder).catalogue.recordings.values(), catalogue)
         return
     for own, spans in _Placer(catalogue, given, is_bounded=True).place(path).items():
@@ -209,7 +208,7 @@ def _moments(row: Exclusion, own: Recording) -> Iterator[tuple[dt.datetime, dt.d
     if own.start is None:
         return
     length = length_past(own, 0) + sum(seconds for _, seconds in own.pauses)
-    last = own.start + dt.timedelta(seconds=length if length < math.inf else _DAY * 2 / 3)
+    last = own.start + dt.timedelta(seconds=length if length < math.inf else DAY * 2 / 3)
     days = range(-1, (last.date() - own.start.date()).days + 1)
     for date in [row.date] if row.date else [own.start.date() + dt.timedelta(n) for n in days]:
         midnight = dt.datetime.combine(date, dt.time())
@@ -219,14 +218,14 @@ def _moments(row: Exclusion, own: Recording) -> Iterator[tuple[dt.datetime, dt.d
 
 
 def _clock_spans(row: Exclusion, own: Recording) -> list[Span]:
-    spans = (_during(nap, own) for nap in _moments(row, own) if row.start < _DAY)
+    spans = (_during(nap, own) for nap in _moments(row, own) if row.start < DAY)
     return [span for span in spans if span]
 
 
 def _is_near(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> bool:
     """Say whether a recording may reach the nap, without opening its audio."""
-    reach = (own.duration or own.facts.duration or 0) + _DAY
-    return own.start is not None and -reach < (own.start - nap[0]).total_seconds() < _DAY
+    reach = (own.duration or own.facts.duration or 0) + DAY
+    return own.start is not None and -reach < (own.start - nap[0]).total_seconds() < DAY
 
 
 def _during(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> Span | None:

@@ -6,8 +6,9 @@
 import json
 from pathlib import Path
 
+from daylong.filenames import FOLDER_RECORD
 from daylong.formats.audio.finding import absolute
-from daylong.recordings.record import RECORD, output_folder
+from daylong.recordings.record import output_folder
 from daylong.recordings.storing import moved_with
 from daylong.runner import write_text
 
@@ -36,4 +37,4 @@ def _read(note: Path) -> list[Path]:
         folders = [moved_with(Path(path), content["here"], now) for path in content["origins"]]
     except (ValueError, KeyError, TypeError):
         return []
-    return [folder for folder in folders if (folder / RECORD).is_file()]
+    return [folder for folder in folders if (folder / FOLDER_RECORD).is_file()]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from daylong.errors import InputError
-from daylong.filenames import EXCLUDE_UEM
+from daylong.filenames import EXCLUDE_UEM, FOLDER_RECORD
 from daylong.formats.annotations import read_uem
 from daylong.formats.audio.finding import absolute
 from daylong.recordings.catalogue import Catalogue
@@ -16,7 +16,6 @@ from daylong.runner import write_text
 from daylong.turns import Span, union
 
 FORMAT_VERSION = 2
-RECORD = "daylong.json"
 
 
 @dataclass
@@ -70,7 +69,9 @@ class Record:
         # A line for each recording is quick to write, even for thousands, and easy to search.
         lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(rows[name])}" for name in rows)
         opening = json.dumps(head, indent=1).removesuffix("\n}")
-        write_text(self.folder / RECORD, f'{opening},\n "recordings": {{\n{lines}\n }}\n}}\n')
+        write_text(
+            self.folder / FOLDER_RECORD, f'{opening},\n "recordings": {{\n{lines}\n }}\n}}\n'
+        )
 
 
 def learnt_from(system: Mapping[str, Any]) -> dict[str, list[Span]] | None:
@@ -85,14 +86,14 @@ def output_folder(path: Path) -> Path | None:
     """Return the output folder that `path` is, or of which it is a file or an export."""
     for full in dict.fromkeys([absolute(path), path.resolve()]):
         nearest = [full, *full.parents][1:3] if full.is_file() else [full, *full.parents][:2]
-        if found := [folder for folder in nearest if (folder / RECORD).is_file()]:
+        if found := [folder for folder in nearest if (folder / FOLDER_RECORD).is_file()]:
             return found[0]
     return None
 
 
 def read_record(folder: Path) -> Record:
     """Return what the folder knows, with its paths as they are now if the project has moved."""
-    record, path = Record(folder), folder / RECORD
+    record, path = Record(folder), folder / FOLDER_RECORD
     if path.exists():
         try:
             table = json.loads(path.read_bytes())

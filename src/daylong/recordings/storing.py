@@ -11,7 +11,7 @@ from typing import Any
 from daylong.formats.audio.finding import absolute
 from daylong.recordings.identity import identify
 from daylong.recordings.recording import Facts, Recording
-from daylong.runner.fingerprints import stamp
+from daylong.runner.fingerprints import size_in, stamp
 from daylong.turns import union
 
 _NO_FACTS = vars(Facts())
@@ -53,7 +53,7 @@ def from_row(name: str, row: dict[str, Any], then: str | None, now: Path) -> Rec
 def _find_again(own: Recording, old: Path, then: str | None, now: Path) -> None:
     """Find the file in a project that may have moved, and give one of format 1 its `content`."""
     audio, folder = moved_with(old, then, now), moved_with(old.parent, then, now)
-    size = own.stamp.partition(" ")[0]
+    size = size_in(own.stamp)
     places = [audio]
     if audio == old and folder != old.parent:  # It may have been renamed there.
         alike = _files_by_size(folder, stamp(folder)).get(size, [])
@@ -62,7 +62,7 @@ def _find_again(own: Recording, old: Path, then: str | None, now: Path) -> None:
         if place == old and own.content:
             return
         seen, content = stamp(place), identify(place)
-        is_as_long = size in ("", seen.partition(" ")[0])
+        is_as_long = size in (None, size_in(seen))
         if content and (content == own.content if own.content else is_as_long):
             own.earlier_paths += [old] if place != old else []
             own.audio, own.stamp, own.content = place, seen, content
@@ -70,10 +70,11 @@ def _find_again(own: Recording, old: Path, then: str | None, now: Path) -> None:
 
 
 @lru_cache(maxsize=1)
-def _files_by_size(folder: Path, size_and_date: str) -> dict[str, list[Path]]:
+def _files_by_size(folder: Path, size_and_date: str) -> dict[int | None, list[Path]]:
+    """The folder's stamp is an argument so that a change in it renews the cache."""
     files = defaultdict(list)
     for path in sorted(folder.glob("*")):
-        files[stamp(path).partition(" ")[0]].append(path)
+        files[size_in(stamp(path))].append(path)
     return files
 
 

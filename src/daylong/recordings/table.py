@@ -5,14 +5,15 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import NamedTuple
 
 from daylong.errors import InputError
+from daylong.filenames import is_network_share
 from daylong.formats import childproject
 from daylong.formats.audio.finding import absolute, name_recordings
 from daylong.formats.tables import Row, find_table, require_one_spelling
-from daylong.formats.text import parse_clock, parse_date, plain_name, some, to_id
+from daylong.formats.text import months_between, parse_clock, parse_date, plain_name, some, to_id
 from daylong.recordings.recording import Facts
 from daylong.recordings.references import split_reference
 
@@ -33,7 +34,6 @@ _NOT_THE_LABS_OWN = {*_OTHER_NAMES, *_ALIASES, "duration", "duration_s", "discar
 _NEAR_MISSES = {"time": "start_time", "age": "age_months"}
 _LIKE_DISCARD = ("withdrawn", "withdrew", "withdraw", "exclude", "excluded", "drop", "dropped")
 _SIBLINGS = ("siblings", "n_of_siblings", "n_siblings", "number_of_siblings")
-_DAYS_A_MONTH = 365.25 / 12
 _LONGEST_SESSION_DAYS, _OLDEST_YEARS = 10, 30
 
 # A large table has few different dates and times, and each is slow to parse.
@@ -92,8 +92,7 @@ def _read_spreadsheet(path: Path) -> list[Entry]:
     for name, key in name_recordings(by_name).items():
         row = by_name[key]
         file = _cell(row, "file", "recording")
-        is_foreign = PureWindowsPath(file).drive[2:]  # Looking on a share would contact its host.
-        audio = key if is_foreign else absolute(folder / file.replace("\\", "/"))
+        audio = key if is_network_share(file) else absolute(folder / file.replace("\\", "/"))
         entries.append(Entry(name, audio, _facts(row, file, childproject.is_discarded(row)), row))
     return entries
 
@@ -200,7 +199,7 @@ def _completed(entries: Sequence[Entry]) -> list[Entry]:
         facts, age = entry.facts, entry.facts.age_months
         if age is None and facts.date and (row.has("birth_date") or facts.child in births):
             born = births.get(facts.child) or row.parse("birth_date", _date)
-            age = round((dt.date.fromisoformat(facts.date) - born).days / _DAYS_A_MONTH, 2)
+            age = round(months_between(born, dt.date.fromisoformat(facts.date)), 2)
         if age is not None and not 0 <= age <= 12 * _OLDEST_YEARS:
             raise row.error(f"the child would be {age:g} months old; correct the date or the age")
         family = facts.family or families.get(facts.child, facts.child)

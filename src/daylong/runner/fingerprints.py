@@ -37,11 +37,15 @@ def stamp(file: str | Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
+def size_in(size_and_date: str) -> int | None:
+    """Return the size in a `stamp`, or None if it is that of a missing file."""
+    return int(size_and_date.split()[0]) if size_and_date else None
+
+
 def _identify(file: str) -> str:
     size_and_date = stamp(file)
-    if not size_and_date or file.lower().endswith(tuple(AUDIO_SUFFIXES)):
-        return size_and_date
-    if int(size_and_date.split()[0]) > _LARGEST_READ:
+    size = size_in(size_and_date)
+    if size is None or size > _LARGEST_READ or file.lower().endswith(tuple(AUDIO_SUFFIXES)):
         return size_and_date
     with Path(file).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from daylong.lab.counts import overlaps
-from daylong.turns import Span, Turn, VoiceType, crop, total_duration
+from daylong.turns import Span, Turn, VoiceType, crop, overlaps, total_duration
 
 _GROUPS = {
     VoiceType.KEY_CHILD: "child",

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.optimize import linear_sum_assignment
 from scipy.stats import norm
 
-from daylong.turns import Span, Turn, intersect, total_duration
+from daylong.turns import Span, Turn, by_speaker, intersect, total_duration
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart, and three more.
 _COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #332288 #882255 #999933".split()  # noqa: SIM905
@@ -201,8 +201,7 @@ def _colour(number: int) -> str:
 
 
 def _lanes(turns: Sequence[Turn]) -> dict[str, list[Turn]]:
-    speakers = dict.fromkeys(turn.speaker for turn in sorted(turns, key=lambda turn: turn.start))
-    return {speaker: [turn for turn in turns if turn.speaker == speaker] for speaker in speakers}
+    return by_speaker(sorted(turns, key=lambda turn: turn.start))
 
 
 def _matched_colours(people: dict[str, list[Turn]], found: dict[str, list[Turn]]) -> dict[str, str]:

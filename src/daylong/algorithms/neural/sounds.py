@@ -8,9 +8,16 @@ import numpy as np
 
 from daylong.algorithms.neural import pieces
 from daylong.algorithms.neural.evidence import Pieces
-from daylong.turns import ELECTRONIC_SPEAKER, Sound, Span, Turn, VoiceType, merge_turns, union
+from daylong.turns import (
+    ADULTS,
+    ELECTRONIC_SPEAKER,
+    Sound,
+    Span,
+    Turn,
+    merge_turns,
+    union,
+)
 
-_ADULTS = (VoiceType.WOMAN, VoiceType.MAN)
 _SOUNDS = (Sound.SPEECH, Sound.CRY, Sound.LAUGH)
 _NEIGHBOUR_WEIGHT = 0.5  # of a touching part's second, so that a breath does not split a cry
 
@@ -26,7 +33,7 @@ def finish_turns(
     parts = sorted(parts, key=lambda part: (part.speaker, part.start))
     spans = np.array([part[:2] for part in parts]).reshape(-1, 2)
     piece, seconds = np.searchsorted(speech.spans[:, 1], spans.mean(1)), np.diff(spans).ravel()
-    is_adult = np.array([part.voice_type in _ADULTS for part in parts], bool)
+    is_adult = np.array([part.voice_type in ADULTS for part in parts], bool)
 
     speakers = np.array([part.speaker for part in parts])
     goes_on = (speakers[1:] == speakers[:-1]) & (spans[1:, 0] - spans[:-1, 1] < 1e-3)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from daylong.filenames import EXCLUDE_UEM
+from daylong.filenames import EXCLUDE_UEM, FOLDER_RECORD
 from daylong.formats.annotations.annotation import Annotations
 from daylong.formats.annotations.details import (
     details_path,
@@ -15,11 +15,9 @@ from daylong.formats.annotations.details import (
 from daylong.formats.annotations.rttm import read_uem
 from daylong.formats.text import to_id
 
-_RECORD = "daylong.json"
-
 
 def is_output_folder(folder: Path) -> bool:
-    return (folder / _RECORD).is_file()
+    return (folder / FOLDER_RECORD).is_file()
 
 
 def exported_format(path: Path) -> str | None:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from daylong.errors import InputError
+from daylong.filenames import is_network_share
 from daylong.formats.annotations.annotation import Annotations, sole_recording
 from daylong.formats.annotations.clips import Interval
 from daylong.formats.annotations.safe_xml import at, attribute, error_at, read_xml
@@ -120,7 +121,6 @@ def _linked_audio(media: Element, path: Path) -> Path | None:
     # ELAN writes paths as they are; other tools escape them.
     names = [re.sub(r"^file:(//)?(/(?=\w:))?", "", url) for url in urls if url]
     names = [*names, *map(unquote, names)]
-    # Looking for a file on a network share would contact its host.
-    local = (path.parent / name for name in names if not PureWindowsPath(name).drive[2:])
+    local = (path.parent / name for name in names if not is_network_share(name))
     found = next(filter(os.path.isfile, local), None)
     return found or (path.parent / PureWindowsPath(names[-1]).name if names else None)

@@ -7,11 +7,17 @@ from typing import NamedTuple
 
 from daylong.errors import InputError
 from daylong.formats.tables import THOUSANDS
-from daylong.formats.text import checked_span, parse_clock, parse_number, parse_seconds
+from daylong.formats.text import (
+    DAY,
+    checked_span,
+    parse_clock,
+    parse_number,
+    parse_seconds,
+    seconds_since_midnight,
+)
 from daylong.formats.workbooks import is_workbook
 from daylong.turns import Span
 
-_DAY = 86400
 _HALF_DAY_MARK = re.compile(r"[ap]\.?m\.?$", re.I)
 _HOURS_MINUTES = re.compile(r"\d\d?:\d\d")
 _WHOLE_SECONDS = re.compile(r"([01]?\d|2[0-3]):\d\d:\d\d")
@@ -55,7 +61,7 @@ class Typed(NamedTuple):
             end = _seconds(self.end, self.end_unit)
             if self.by_clock:
                 self._check_half_of_day(start, end)
-                end += _DAY * (end < start)
+                end += DAY * (end < start)
         if end == start:
             raise ValueError("ends where it starts; correct the times, or delete the row")
         return checked_span(start, end)
@@ -126,8 +132,7 @@ def _is_clock(text: str, unit: str) -> bool:
 def _seconds(text: str, unit: str) -> float:
     if not _is_clock(text, unit):
         return parse_number(text) / 1000 if unit == "ms" else parse_seconds(text)
-    time = parse_clock("0:00" if text == "24:00" else text)
-    return 3600 * time.hour + 60 * time.minute + time.second
+    return seconds_since_midnight(parse_clock("0:00" if text == "24:00" else text))
 
 
 def _length(text: str, unit: str, by_clock: bool) -> float:

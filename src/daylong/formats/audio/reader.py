@@ -17,7 +17,7 @@ from daylong.formats.audio.mixing import mean_of_channels
 from daylong.formats.audio.programs import RESCUE, Pipe, ffmpeg_chunks, run_pipe
 from daylong.formats.audio.sndfile import CHUNK_FRAMES, DamagedError, Sound, decode, open_sound
 from daylong.formats.audio.wav import mend_header, write_wav
-from daylong.formats.text import MAX_SECONDS
+from daylong.formats.text import DAY, MAX_SECONDS
 from daylong.turns import Span, parts_inside, union
 
 _FILTER_MARGIN = 512  # samples at the lower rate: more than half of the resampler's filter
@@ -49,7 +49,7 @@ class AudioReader:
             if not self.num_samples:
                 raise InputError("holds no samples; leave it out", self._name)
             if self._sound.frames > MAX_SECONDS * self._sound.samplerate:
-                problem = f"lasts more than {MAX_SECONDS // 86400} days by its header"
+                problem = f"lasts more than {MAX_SECONDS // DAY} days by its header"
                 raise InputError(f"{problem}; check its sample rate, or cut it", self._name)
             self._opened = self._opened.pop_all()
         self.duration = self.num_samples / rate

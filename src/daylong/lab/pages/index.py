@@ -6,11 +6,10 @@ from typing import Any
 from daylong.formats.pages import render
 from daylong.lab.counts import HOUR
 from daylong.lab.days import Day
-from daylong.lab.exchanges import ADULTS
 from daylong.lab.pages.day import day_title
 from daylong.lab.pages.flags import Flag
 from daylong.lab.pages.hours import Hours
-from daylong.turns import VoiceType
+from daylong.turns import ADULTS, VoiceType
 
 # Each column's heading and format. One that is empty for every day is left out.
 _COLUMNS = {

@@ -9,8 +9,7 @@ from daylong.formats.annotations import read_rttm, read_uem
 from daylong.formats.kaldi.scp import read_pairs
 from daylong.formats.score_report import report_csv, report_json, score_report
 from daylong.runner import stage, write_text
-
-SUMMARY = "summary.json"
+from daylong.study.layout import SCORES, SUMMARY
 
 
 @stage(11, data=0, turns=10)
@@ -24,5 +23,5 @@ def score_turns(data: Path, turns: Path, out: Path, settings: ScoreSettings) -> 
     hyps = silent | read_rttm(turns / "rttm" if turns.is_dir() else turns)
     regions = read_uem(data / REF_UEM) if (data / REF_UEM).exists() else dict.fromkeys(refs)
     report = score_report(refs, hyps, regions, settings)
-    write_text(out / "scores.csv", report_csv(report))
+    write_text(out / SCORES, report_csv(report))
     write_text(out / SUMMARY, report_json(report))
