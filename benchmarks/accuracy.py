@@ -25,7 +25,7 @@ from daylong.diarize.batch import prepare_sources
 from daylong.diarize.inputs import find_sources
 from daylong.diarize.route import System, find_turns, load_system
 from daylong.formats.annotations import read_rttm, write_rttm
-from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.kaldi.homes import read_families
 from daylong.runner.jobs import make_jobs
 from daylong.turns import Turn, VoiceType, crop
 

@@ -25,7 +25,7 @@ from daylong.algorithms.signal import RATE
 from daylong.api import Hints, adapt, diarize_files
 from daylong.command import script_parser
 from daylong.formats.annotations import read_annotations, read_rttm, read_uem, write_rttm, write_uem
-from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.kaldi.homes import read_families
 from daylong.formats.tables import write_csv
 from daylong.turns import VoiceType
 

@@ -19,7 +19,7 @@ from benchmarks.estimates import Design, simulate, write_study
 from daylong.algorithms.signal import RATE
 from daylong.command import script_parser
 from daylong.formats.annotations import read_rttm, read_uem, write_rttm, write_uem
-from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.kaldi.homes import read_families
 from daylong.formats.tables import write_csv
 from daylong.turns import total_duration
 

@@ -32,7 +32,7 @@ from daylong.diarize.inputs import find_sources
 from daylong.diarize.route import System, find_vectors, label_vectors, load_system
 from daylong.formats.annotations import read_rttm, write_rttm
 from daylong.formats.kaldi.datadir import DataDir
-from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.kaldi.homes import read_families
 from daylong.formats.kaldi.splitting import read_segments
 from daylong.runner.jobs import make_jobs
 from daylong.turns import Turn, crop, intersect, subtract, total_duration

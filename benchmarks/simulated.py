@@ -17,7 +17,7 @@ from daylong.algorithms.simulation import acoustics, scenes
 from daylong.algorithms.simulation.bank import SoundBank, is_held_out
 from daylong.algorithms.simulation.noises import surroundings
 from daylong.algorithms.simulation.scenes import Person, Style
-from daylong.formats.kaldi.sounds import Sources, load_voices
+from daylong.formats.kaldi.training_sounds import Sources, load_voices
 from daylong.turns import Turn, VoiceType
 
 HELD_OUT = 0.08

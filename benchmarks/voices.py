@@ -28,7 +28,7 @@ from daylong.algorithms.simulation.bank import is_held_out
 from daylong.api import diarize_files
 from daylong.command import script_parser
 from daylong.formats.annotations import read_annotations, read_rttm, read_uem
-from daylong.formats.kaldi.sounds import Sources, load_voices
+from daylong.formats.kaldi.training_sounds import Sources, load_voices
 from daylong.formats.tables import read_table
 from daylong.turns import Sound, Span, Turn, VoiceType, intersect, subtract, total_duration
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from daylong.command import run, step_parser
 from daylong.config import load_config
 from daylong.runner.jobs import make_jobs
-from daylong.stages.neural.speakers import cluster_speakers
+from daylong.stages.neural.clusters import cluster_speakers
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.formats.kaldi.sounds import Sources
+from daylong.formats.kaldi.training_sounds import Sources
 from daylong.formats.models.directory import find_model
 from daylong.formats.models.networks import ACTIVITY
 from daylong.runner.jobs import make_jobs

@@ -26,7 +26,7 @@ from daylong.formats.annotations import (
 )
 from daylong.formats.annotations.details import details_path, write_details
 from daylong.formats.kaldi.datadir import DataDir, Recording
-from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.kaldi.homes import read_families
 from daylong.formats.kaldi.side_files import read_columns
 from daylong.formats.models.activity import head_file, open_activity
 from daylong.formats.models.directory import PACKAGED, read_model

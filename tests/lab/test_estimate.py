@@ -10,7 +10,7 @@ import pytest
 from daylong.api import measuring
 from daylong.formats.annotations import Annotation, write_annotations
 from daylong.formats.annotations.rttm import rttm_text, uem_text
-from daylong.formats.annotations.speakers import declared_type
+from daylong.formats.annotations.speaker_names import declared_type
 from daylong.lab.days import Labelled
 from daylong.lab.estimates.predictors import read_predictors
 from daylong.turns import Turn, aclew_voice_type, crop

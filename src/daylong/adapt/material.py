@@ -11,9 +11,9 @@ from daylong.errors import InputError
 from daylong.filenames import EXCLUDE_UEM, REF_RTTM, REF_UEM
 from daylong.formats.annotations import read_rttm, read_uem
 from daylong.formats.annotations.details import details_path, read_details, split_electronic
-from daylong.formats.annotations.speakers import LENA_SPEAKERS, TYPES
+from daylong.formats.annotations.speaker_names import LENA_SPEAKERS, TYPES
 from daylong.formats.kaldi.datadir import DataDir, Recording
-from daylong.formats.kaldi.pieces import read_families
+from daylong.formats.kaldi.homes import read_families
 from daylong.formats.kaldi.scp import read_pairs
 from daylong.formats.kaldi.side_files import CONTENTS
 from daylong.recordings import identify

@@ -5,7 +5,7 @@ import re
 
 from daylong.corpora.contents import OVERSHOOT, Contents
 from daylong.errors import InputError
-from daylong.formats.annotations.speakers import is_speaker_tier, tier_name
+from daylong.formats.annotations.speaker_names import is_speaker_tier, tier_name
 from daylong.formats.kaldi.datadir import Recording, Segment, new_segment
 from daylong.formats.text import to_id
 from daylong.turns import Turn, VoiceType, aclew_voice_type, crop, intersect, solo_turns, subtract

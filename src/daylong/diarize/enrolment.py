@@ -7,8 +7,8 @@ from pathlib import Path
 
 from daylong.diarize.household import assign_families
 from daylong.diarize.inputs import Hints, Source, find_inputs, note_annotations
-from daylong.diarize.listening import migrated, sample_turns
 from daylong.diarize.route import System
+from daylong.diarize.voice_samples import sample_turns, with_current_vectors
 from daylong.errors import InputError
 from daylong.formats.annotations import read_annotations
 from daylong.formats.models.voices import Sample
@@ -56,7 +56,7 @@ def enrol_into(
     redone = {name: union(own) for name, own in turns.items()}
     kept = [own for own in voices.samples if not touches(own, redone.get(own.recording, []))]
     kept = assign_families(kept, voices.catalogue.recordings)
-    voices.samples = migrated(voices, kept, system, jobs) + samples
+    voices.samples = with_current_vectors(voices, kept, system, jobs) + samples
     voices.network = system.speaker_network
     voices.withdraw()  # The annotations may have brought exclusions of their own.
     voices.write()

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from daylong.diarize.batch import Diarized, diarize_batch
+from daylong.diarize.family_labels import FamilyLabels
 from daylong.diarize.household import Households
 from daylong.diarize.inputs import Hints, Source, find_inputs
-from daylong.diarize.labels import FamilyLabels
 from daylong.diarize.results import WORK, Results
 from daylong.diarize.route import System
 from daylong.errors import InputError

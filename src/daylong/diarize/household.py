@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from daylong.diarize.inputs import Source
-from daylong.diarize.listening import migrated
 from daylong.diarize.route import System
+from daylong.diarize.voice_samples import with_current_vectors
 from daylong.errors import InputError
 from daylong.formats.models.voices import Sample
 from daylong.formats.settings import digest
@@ -61,7 +61,7 @@ class Households:
         """Convert the samples that these recordings need. A wrong file should not cost hours."""
         families = {family for name in names for family in self._own(name)} & self._samples.keys()
         samples = [sample for family in families for sample in self._samples.pop(family)]
-        for sample in migrated(self._voices, samples, system, jobs):
+        for sample in with_current_vectors(self._voices, samples, system, jobs):
             self._samples[sample.family].append(sample)
 
     def samples(self, names: Iterable[str]) -> list[Sample]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from daylong.diarize.batch import Diarized
-from daylong.diarize.memory import PEOPLE, Memory
+from daylong.diarize.label_memory import MEMORY_FOLDER, LabelMemory
 from daylong.diarize.summary import Summary
 from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES, EXCLUDE_UEM
@@ -44,7 +44,7 @@ class Results:
     ) -> None:
         self.folder, self._inputs = folder, list(inputs)
         self._formats = set(formats) - {"rttm"}
-        self.record, self.memory = read_with_list(folder), Memory(folder)
+        self.record, self.memory = read_with_list(folder), LabelMemory(folder)
         self.catalogue, self.outcomes = self.record.catalogue, self.record.outcomes
         for name, outcome in list(self.outcomes.items()):
             own, suffix = self.catalogue.recordings[name], Path(outcome.audio).suffix.lower()
@@ -109,7 +109,7 @@ class Results:
         The exclusions are saved first, so that after a kill the next run finishes the job.
         """
         # A killed run leaves half-written files, which a later withdrawal would not reach.
-        for subfolder in (".", DETAILS, PEOPLE, *WRITABLE):
+        for subfolder in (".", DETAILS, MEMORY_FOLDER, *WRITABLE):
             for leftover in list((self.folder / subfolder).glob(PARTIAL_PATTERN)):
                 remove(leftover)
         recordings = self.catalogue.recordings

@@ -20,8 +20,8 @@ from daylong.stages.ivector.features import make_mfcc
 from daylong.stages.ivector.ivectors import extract_ivectors
 from daylong.stages.ivector.pair_scores import score_pairs
 from daylong.stages.ivector.rttm import make_rttm
+from daylong.stages.neural.clusters import cluster_speakers
 from daylong.stages.neural.refine import refine_turns
-from daylong.stages.neural.speakers import cluster_speakers
 from daylong.stages.neural.xvectors import extract_xvectors
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from daylong.formats.annotations.speakers import is_speaker_tier
+from daylong.formats.annotations.speaker_names import is_speaker_tier
 from daylong.lab.agreement import BOUNDS, FIGURES, by_kind, compare
 from daylong.lab.annotated_clips import Clip
 from daylong.lab.result_tables import Table, rounded

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from daylong.errors import InputError
 from daylong.formats.annotations import Annotation, Annotations
-from daylong.formats.annotations.speakers import declared_type, is_electronic
+from daylong.formats.annotations.speaker_names import declared_type, is_electronic
 from daylong.formats.text import checked_span, one_word, parse_number, read_text, some
 from daylong.lab.days import Labelled
 from daylong.turns import (
@@ -86,7 +86,7 @@ def names_as_annotations(path: Path) -> Annotations:
     annotations = {}
     for recording, marks in read_marks(path).items():
         turns = [Turn(mark.start, mark.end, *mark.identity) for mark in marks if mark.identity]
-        people, electronic = _split_electronic(in_order(turns))
+        people, electronic = _split_by_name(in_order(turns))
         annotations[recording] = Annotation(people, electronic=electronic, source=path)
     return annotations
 
@@ -118,7 +118,7 @@ def label_groups(recordings: Iterable[Labelled]) -> list[list[Labelled]]:
     return list(groups.values())
 
 
-def identify(
+def identify_labels(
     group: Sequence[Labelled], marks: dict[str, list[Mark]]
 ) -> tuple[dict[str, Identity], float]:
     """Return who each label is, where its marks agree, and the people's speech that so agrees."""
@@ -177,7 +177,7 @@ def _checked(
     group: Sequence[Labelled], marks: dict[str, list[Mark]], path: Path
 ) -> dict[str, Identity]:
     """Return the identity of each label that changes, or stop if the names no longer fit."""
-    identities, kept = identify(group, marks)
+    identities, kept = identify_labels(group, marks)
     given: dict[str, float] = defaultdict(float)
     for own in group:
         for start, end, identity, weight in marks.get(own.name, []):
@@ -221,7 +221,7 @@ def _renamed(recording: Labelled, identities: dict[str, Identity]) -> Labelled:
     labels = Counter(name for name, _ in pairs)
     joined = merge_turns(turn for turn in turns if labels[turn.speaker] > 1)
     turns = [*joined, *(turn for turn in turns if labels[turn.speaker] == 1)]
-    people, electronic = _split_electronic(in_order(turns))
+    people, electronic = _split_by_name(in_order(turns))
     if not electronic:
         return recording._replace(turns=people)
     electronic = merge_turns([*recording.electronic, *electronic])
@@ -250,7 +250,7 @@ def _rate(turns: Sequence[Turn], unit: str) -> float | None:
     return sum(getattr(turn, unit) for turn in counted) / seconds if seconds else None
 
 
-def _split_electronic(turns: Sequence[Turn]) -> tuple[list[Turn], list[Turn]]:
+def _split_by_name(turns: Sequence[Turn]) -> tuple[list[Turn], list[Turn]]:
     nobody = {name for name in {turn.speaker for turn in turns} if is_electronic(name)}
     return [turn for turn in turns if turn.speaker not in nobody], [
         Turn(turn.start, turn.end, ELECTRONIC_SPEAKER, sound=Sound.ELECTRONIC)

@@ -8,7 +8,7 @@ from pathlib import Path
 from daylong.filenames import AUDIO_SUFFIXES
 from daylong.formats.audio.finding import name_recordings
 from daylong.formats.text import some
-from daylong.recordings.identity import follow, has_left, recognise, sight
+from daylong.recordings.identity import file_is_gone, inspect_files, recognise, update_from_file
 from daylong.recordings.matching import match_rows
 from daylong.recordings.recording import Recording
 from daylong.recordings.references import References
@@ -30,9 +30,9 @@ class Catalogue:
     def add(self, paths: Iterable[Path], entries: Sequence[Entry] = ()) -> dict[Path, Recording]:
         """Take in audio files and the lab's table, and return each file's recording."""
         known = list(self.recordings.values())
-        files = sight(paths, known)
+        files = inspect_files(paths, known)
         pairs = recognise(files, known)
-        self.changed |= {own.name for file, own in pairs.items() if follow(own, file)}
+        self.changed |= {own.name for file, own in pairs.items() if update_from_file(own, file)}
         newcomers = [file for file in files if file not in pairs]
         given = {file.audio: pairs.get(file, file) for file in files if file.audio}
         # What earlier runs knew only from the table is found again through its row.
@@ -69,7 +69,7 @@ class Catalogue:
             for other in same[:1]:
                 own.facts = other.facts
                 if other.has_audio and not own.has_audio:
-                    follow(own, other)
+                    update_from_file(own, other)
         for other in (other for other in others if other not in here):
             self._keep(other)
 
@@ -83,7 +83,7 @@ class Catalogue:
 
     def _find_lost(self, entries: Sequence[Entry], given: Collection[Path]) -> None:
         """Look for renamed files where they were, and where the table says, by their content."""
-        lost = {own: None for own in self.recordings.values() if own.content and has_left(own)}
+        lost = {own: None for own in self.recordings.values() if own.content and file_is_gone(own)}
         if not lost:
             return
         folders = {own.audio.parent for own in lost if own.audio}
@@ -91,10 +91,10 @@ class Catalogue:
         taken = {*given, *(own.audio for own in self.recordings.values() if own not in lost)}
         sizes = {size_in(own.stamp) for own in lost}
         places = sorted({*near, *(entry.audio for entry in entries)} - taken)
-        files = sight((path for path in places if size_in(stamp(path)) in sizes), ())
+        files = inspect_files((path for path in places if size_in(stamp(path)) in sizes), ())
         for file, own in recognise(files, lost).items():
             if file.content == own.content:
-                follow(own, file)
+                update_from_file(own, file)
 
     def _join(self, entries: Sequence[Entry], new: Sequence[Recording]) -> dict[Recording, str]:
         """Give each row's facts to its recording, old or new; return the ids that the rows ask."""

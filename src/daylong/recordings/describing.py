@@ -11,7 +11,7 @@ from daylong.formats.audio.finding import absolute, find_audio
 from daylong.formats.text import some
 from daylong.recordings.catalogue import Catalogue
 from daylong.recordings.exclusions import exclude_from
-from daylong.recordings.identity import has_left, sight
+from daylong.recordings.identity import file_is_gone, inspect_files
 from daylong.recordings.lengths import exact_length, rough_length
 from daylong.recordings.origins import origins_of
 from daylong.recordings.record import Record, output_folder, read_with_list
@@ -57,7 +57,7 @@ def describe(
     for name, own in found.items():
         own.duration = own.duration or own.facts.duration or annotations[name].duration
         _add_outcome(own, record)
-        if own.has_audio and has_left(own):
+        if own.has_audio and file_is_gone(own):
             log.warning("%s: is no longer the audio of %s; give --audio", own.audio, own.name)
             own.audio = None
     if exclude:
@@ -102,7 +102,7 @@ def _recordings_of(annotations: Annotations, catalogue: Catalogue) -> dict[str, 
 def _add_audio(catalogue: Catalogue, recordings: Collection[Recording], path: Path) -> None:
     """Find each recording's file by its content or, failing that, by its name."""
     paths = find_audio(absolute(path)) if path.is_dir() else [absolute(path)]
-    files = sight(paths, catalogue.recordings.values())
+    files = inspect_files(paths, catalogue.recordings.values())
     references, by_content = References(files), {file.content: file for file in files}
     by_path = {file.audio: file for file in files}
     lacking = []

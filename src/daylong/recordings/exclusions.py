@@ -14,7 +14,7 @@ from daylong.formats.annotations import Annotation, read_annotations
 from daylong.formats.annotations.exclusions import Exclusion, read_exclusions
 from daylong.formats.text import DAY, plain_name
 from daylong.recordings.catalogue import Catalogue
-from daylong.recordings.identity import follow, identify, sight
+from daylong.recordings.identity import identify, inspect_files, update_from_file
 from daylong.recordings.lengths import length_past
 from daylong.recordings.record import read_with_list
 from daylong.recordings.recording import Recording
@@ -40,7 +40,7 @@ def exclude_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -
     for own, spans in _Placer(catalogue, given, is_bounded=True).place(path).items():
         own.excluded = union([*own.excluded, *spans])
         if own.audio and not own.content:  # so that it is known again under another name
-            follow(own, *sight([own.audio], ()))
+            update_from_file(own, *inspect_files([own.audio], ()))
 
 
 def _adopt(others: Collection[Recording], catalogue: Catalogue) -> None:

@@ -29,7 +29,7 @@ def identify(audio: Path) -> str:
     return digest.hexdigest()[:20] if size else ""
 
 
-def sight(paths: Iterable[Path], known: Iterable[Recording]) -> list[Recording]:
+def inspect_files(paths: Iterable[Path], known: Iterable[Recording]) -> list[Recording]:
     """Return a nameless recording for each file. Those that are known and unchanged go unread."""
     contents = {(own.audio, own.stamp): own.content for own in known}
     stamps = {path: stamp(path) for path in paths}
@@ -60,9 +60,11 @@ def recognise(files: Sequence[Recording], known: Iterable[Recording]) -> dict[Re
         # A copy under the same name, as on a cluster's scratch disk; then a file that has moved.
         pair(lambda own, path: own.content and (path.parts[-2:], own.content), left)
         pair(lambda own, path: own.content and (path.name, own.content), left)
-        pair(lambda own, _: own.content, filter(has_left, left))
+        pair(lambda own, _: own.content, filter(file_is_gone, left))
         # Records of format 1 have no contents, but a move keeps a file's size and date.
-        pair(lambda own, _: own.stamp, (own for own in left if not own.content and has_left(own)))
+        pair(
+            lambda own, _: own.stamp, (own for own in left if not own.content and file_is_gone(own))
+        )
         # A file that was exported again, in its place or in another format.
         pair(lambda _, path: path, left)
         pair(lambda _, path: path.with_suffix(""), (own for own in left if not own.has_audio))
@@ -74,7 +76,7 @@ def recognise(files: Sequence[Recording], known: Iterable[Recording]) -> dict[Re
     return pairs
 
 
-def follow(recording: Recording, file: Recording) -> bool:
+def update_from_file(recording: Recording, file: Recording) -> bool:
     """Note that a recording is now this file, and say whether its sound may have changed."""
     if not file.stamp:  # It is missing, which tells nothing new.
         return False
@@ -94,7 +96,7 @@ def follow(recording: Recording, file: Recording) -> bool:
     return changed
 
 
-def has_left(recording: Recording) -> bool:
+def file_is_gone(recording: Recording) -> bool:
     """Say whether its place is empty, or holds another file now."""
     if recording.audio is None or not recording.has_audio:
         return True

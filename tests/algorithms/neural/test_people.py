@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from daylong.algorithms.neural import pieces
+from daylong.algorithms.neural.clustering import cluster
 from daylong.algorithms.neural.context import Home, at_home, voice_type, within_sentences
 from daylong.algorithms.neural.evidence import Pieces
 from daylong.algorithms.neural.family import Family, Told
 from daylong.algorithms.neural.recognition import Known, classify
 from daylong.algorithms.neural.scales import Variation, find_originals
-from daylong.algorithms.neural.sounds import finish_turns, with_electronic
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
-from daylong.algorithms.neural.speakers import cluster
+from daylong.algorithms.neural.turn_details import finish_turns, with_electronic
 from daylong.turns import Sound, Turn, VoiceType
 
 SETTINGS = SpeakerSettings()

@@ -4,11 +4,12 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from daylong.algorithms.neural.clustering import Clustered
 from daylong.algorithms.neural.context import Home
 from daylong.algorithms.neural.evidence import Pieces
 from daylong.algorithms.neural.pieces import N_CUES
-from daylong.algorithms.neural.speakers import Clustered
-from daylong.formats.kaldi.pieces import load_clustered, read_homes, save_clustered
+from daylong.formats.kaldi.homes import read_homes
+from daylong.formats.kaldi.pieces import load_clustered, save_clustered
 
 
 def clustered(rng, size):

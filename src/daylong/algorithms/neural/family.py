@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from daylong.algorithms.neural.agglomeration import renumber
+from daylong.algorithms.neural.clustering import Clustered, Listener
 from daylong.algorithms.neural.context import Home, at_home
 from daylong.algorithms.neural.evidence import Pieces, pick_samples, unit_length
 from daylong.algorithms.neural.linking import Evidence, link
@@ -20,7 +21,6 @@ from daylong.algorithms.neural.refinement import (
     within_types,
 )
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
-from daylong.algorithms.neural.speakers import Clustered, Listener
 from daylong.algorithms.neural.voice_types import type_features, type_probabilities
 from daylong.turns import Turn
 

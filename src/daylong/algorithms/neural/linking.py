@@ -20,10 +20,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from daylong.algorithms.neural.agglomeration import renumber, sum_by
+from daylong.algorithms.neural.clustering import Listener
 from daylong.algorithms.neural.context import KINDS
 from daylong.algorithms.neural.scales import nearest_neighbours
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
-from daylong.algorithms.neural.speakers import Listener
 
 _NEIGHBOURS = 7
 _SLOPE = 4.0  # log odds lost when the distance grows by a factor of e

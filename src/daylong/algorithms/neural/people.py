@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from daylong.algorithms.neural.agglomeration import renumber, sum_by
+from daylong.algorithms.neural.clustering import Listener
 from daylong.algorithms.neural.context import voice_type
 from daylong.algorithms.neural.evidence import Pieces, pick_samples, unit_length
 from daylong.algorithms.neural.linking import Evidence, link
 from daylong.algorithms.neural.recognition import Known
 from daylong.algorithms.neural.scales import Variation
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
-from daylong.algorithms.neural.speakers import Listener
 from daylong.turns import VoiceType, aclew_name
 
 _BATCH = 150  # speakers who are linked at once to those found so far

@@ -10,10 +10,10 @@ import numpy as np
 
 from daylong.algorithms.neural.activity import VOICE_TYPES
 from daylong.algorithms.neural.agglomeration import sum_by
+from daylong.algorithms.neural.clustering import Listener
 from daylong.algorithms.neural.context import KINDS
 from daylong.algorithms.neural.evidence import Pieces, unit_length
 from daylong.algorithms.neural.linking import distance_odds
-from daylong.algorithms.neural.speakers import Listener
 from daylong.algorithms.neural.voice_types import softmax
 from daylong.turns import VoiceType
 

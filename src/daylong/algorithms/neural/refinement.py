@@ -7,11 +7,11 @@ import numpy as np
 from daylong.algorithms.neural import pieces
 from daylong.algorithms.neural.activity import VOICE_TYPES
 from daylong.algorithms.neural.agglomeration import renumber
+from daylong.algorithms.neural.clustering import Listener
 from daylong.algorithms.neural.evidence import Links, Pieces
 from daylong.algorithms.neural.people import People, unused_name
 from daylong.algorithms.neural.recognition import classify
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
-from daylong.algorithms.neural.speakers import Listener
 from daylong.algorithms.neural.voice_types import softmax
 from daylong.algorithms.signal.vad import runs
 from daylong.turns import Turn, VoiceType, aclew_name

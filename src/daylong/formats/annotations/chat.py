@@ -13,7 +13,7 @@ from daylong.formats.annotations.annotation import (
     recording_id,
     sole_recording,
 )
-from daylong.formats.annotations.speakers import (
+from daylong.formats.annotations.speaker_names import (
     ACTION,
     KEY_CHILD,
     LENA_NOBODY,

@@ -4,7 +4,7 @@ from statistics import median
 
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotation
-from daylong.formats.annotations.labels import UNLABELLED
+from daylong.formats.annotations.label_lines import UNLABELLED
 
 _OVERRUN = 1.0  # seconds by which a time may pass a duration that was rounded
 # A typical turn lasts more milliseconds than this, and fewer seconds.

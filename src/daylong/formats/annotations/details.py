@@ -11,7 +11,7 @@ from pathlib import Path
 
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import milliseconds
-from daylong.formats.annotations.speakers import TYPES
+from daylong.formats.annotations.speaker_names import TYPES
 from daylong.formats.tables import csv_text, unguarded
 from daylong.formats.text import read_text
 from daylong.runner.files import write_text

@@ -13,7 +13,7 @@ from daylong.filenames import is_network_share
 from daylong.formats.annotations.annotation import Annotations, sole_recording
 from daylong.formats.annotations.clips import Interval
 from daylong.formats.annotations.safe_xml import at, attribute, error_at, read_xml
-from daylong.formats.annotations.speakers import TYPES
+from daylong.formats.annotations.speaker_names import TYPES
 from daylong.formats.annotations.tiers import from_tiers
 from daylong.formats.outputs import is_ours
 from daylong.formats.text import checked_span, located, parse_number, plain_name

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from daylong.formats.annotations.annotation import Annotation, Annotations, milliseconds
 from daylong.formats.annotations.clips import Interval, Tiers, clip_tiers
 from daylong.formats.annotations.eaf import SPEAKER_PROPERTY
-from daylong.formats.annotations.speakers import is_electronic, is_speaker_tier
+from daylong.formats.annotations.speaker_names import is_electronic, is_speaker_tier
 from daylong.formats.annotations.tiers import SpeakerTier, excluded_tier, speaker_tiers
 from daylong.formats.annotations.transcripts import UNTRANSCRIBED
 

@@ -11,7 +11,7 @@ from statistics import median
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotations, sole_recording
 from daylong.formats.annotations.clips import Interval
-from daylong.formats.annotations.labels import TIME
+from daylong.formats.annotations.label_lines import TIME
 from daylong.formats.annotations.tiers import from_tiers
 from daylong.formats.text import checked_span, located, parse_seconds, plain_name, read_lines
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from daylong.errors import InputError
 from daylong.filenames import AUDIO_SUFFIXES
-from daylong.formats.annotations import labels
+from daylong.formats.annotations import label_lines
 from daylong.formats.annotations.registry import detect_format, read_file, visible_files
 from daylong.formats.annotations.segment_table import RECORDING_COLUMNS
 from daylong.formats.annotations.typed_times import Typed, check_notation, names_a_stretch
@@ -77,7 +77,7 @@ def _read_list(path: Path) -> Iterator[Exclusion]:
     for sheet in open_sheets(path):
         header = sheet.header(lambda columns: any(map(_is_complete, _pairs(columns).values())))
         whole = None if header else sheet.header(_names_recordings)
-        if whole and not labels.SKIPPED.match(whole.headings[0]):
+        if whole and not label_lines.SKIPPED.match(whole.headings[0]):
             raise InputError(
                 "has no columns start and end; add them or, to leave whole recordings out, "
                 "put 1 in a column discard of the lab's table",
@@ -118,9 +118,9 @@ def _from_lines(sheet: Sheet) -> Iterator[tuple[Exclusion, Typed]]:
     path = sheet.path
     rows = ((line, "\t".join(filter(None, cells))) for line, cells in sheet.rows(""))
     for number, line in rows if is_workbook(path) else read_lines(path):
-        if not labels.SKIPPED.match(line):
+        if not label_lines.SKIPPED.match(line):
             with located(path, number):
-                start, end, label = labels.split_or_refuse(line)
+                start, end, label = label_lines.split_or_refuse(line)
                 _refuse_second_stretch(label.split("\t"))
             yield Exclusion(path.stem, False, 0, 0, path, number), Typed(start, end, number)
 

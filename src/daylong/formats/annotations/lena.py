@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from daylong.formats.annotations.annotation import Annotation, Annotations, sole_recording
 from daylong.formats.annotations.safe_xml import at, attribute, error_at, read_xml
-from daylong.formats.annotations.speakers import KEY_CHILD, LENA_SPEAKERS
+from daylong.formats.annotations.speaker_names import KEY_CHILD, LENA_SPEAKERS
 from daylong.formats.annotations.transcripts import with_parts
 from daylong.formats.text import checked_span, checked_time, parse_date, parse_number
 from daylong.turns import Sound, Span, Turn

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from daylong.errors import InputError
 from daylong.formats.annotations.reading import Resolve, read_labels, report_left_out
-from daylong.formats.annotations.speakers import EXCLUDED, declared_type
+from daylong.formats.annotations.speaker_names import EXCLUDED, declared_type
 from daylong.formats.annotations.tier_map import TierMap, find_people
 from daylong.formats.annotations.vtc import SPEECH
 from daylong.turns import Span, subtract, union

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from daylong.errors import InputError
 from daylong.filenames import EXCLUDE_UEM
-from daylong.formats.annotations import labels, segment_table, vtc
+from daylong.formats.annotations import label_lines, segment_table, vtc
 from daylong.formats.annotations.annotation import Annotations
 from daylong.formats.annotations.companions import is_output_folder
-from daylong.formats.annotations.speakers import is_speaker_tier
+from daylong.formats.annotations.speaker_names import is_speaker_tier
 from daylong.formats.text import read_lines, some
 from daylong.formats.workbooks import WORKBOOK_SUFFIXES, is_workbook
 
@@ -36,7 +36,7 @@ FORMATS = {
     "uem": Format(".uem", "rttm.read_stretches", "rttm.render_stretches", False),
     "eaf": Format(".eaf", "eaf.read", "eaf_writing.render"),
     "textgrid": Format(".TextGrid", "textgrid.read", "textgrid.render"),
-    "audacity": Format(".txt", "labels.read", "labels.render"),
+    "audacity": Format(".txt", "label_lines.read", "label_lines.render"),
     "csv": Format(".csv", "segment_table.read", "segment_table.render", False),
     "elan-tab": Format(".txt", "elan_text.read"),
     "chat": Format(".cha", "chat.read"),
@@ -47,7 +47,7 @@ _SYNONYMS = {"elan": "eaf", "cha": "chat", "lena": "its", "childproject": "csv"}
 _SYNONYMS |= {"vtc-rttm": "vtc", "vtc-csv": "csv", "praat": "textgrid", "labels": "audacity"}
 _TELLING_SUFFIXES = {".eaf": "eaf", ".textgrid": "textgrid", ".cha": "chat", ".its": "its"}
 _VAGUE_SUFFIXES = {".txt", ".csv", ".tsv", ".lab", ".uem", *WORKBOOK_SUFFIXES}
-_UEM_LINE = re.compile(rf"\S+\s+[01A]\s+{labels.TIME.pattern}\s+{labels.TIME.pattern}")
+_UEM_LINE = re.compile(rf"\S+\s+[01A]\s+{label_lines.TIME.pattern}\s+{label_lines.TIME.pattern}")
 
 
 def load(function: str) -> Callable[..., Any]:
@@ -77,19 +77,21 @@ def detect_format(path: Path) -> str | None:
         return "rttm"
     if _UEM_LINE.fullmatch(first):
         return "uem"
-    if not first or labels.split(first):
+    if not first or label_lines.split(first):
         return "audacity"
     if segment_table.is_table(path):
         return "csv"
     if any(map(_is_elan_row, lines)):
         return "elan-tab"
     # A list with a faulty first line: its reader names the fault.
-    return "audacity" if any(map(labels.split, lines)) else None
+    return "audacity" if any(map(label_lines.split, lines)) else None
 
 
 def _is_elan_row(line: str) -> bool:
     cells = line.replace('"', "").split("\t")
-    return (len(cells) > 4 or is_speaker_tier(cells[0])) and any(map(labels.TIME.fullmatch, cells))
+    return (len(cells) > 4 or is_speaker_tier(cells[0])) and any(
+        map(label_lines.TIME.fullmatch, cells)
+    )
 
 
 def read_file(path: Path, format: str | None) -> Annotations:

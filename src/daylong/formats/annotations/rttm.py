@@ -13,7 +13,7 @@ from daylong.formats.annotations.annotation import (
     milliseconds,
     sole_recording,
 )
-from daylong.formats.annotations.speakers import (
+from daylong.formats.annotations.speaker_names import (
     KEY_CHILD,
     TYPES,
     declared_type,

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from daylong.errors import InputError
 from daylong.formats.annotations.chat import ELECTRONIC_ROLES, NOBODY_ROLES
-from daylong.formats.annotations.labels import UNLABELLED
-from daylong.formats.annotations.speakers import (
+from daylong.formats.annotations.label_lines import UNLABELLED
+from daylong.formats.annotations.speaker_names import (
     ACTION,
     KEY_CHILD,
     LENA_SPEAKERS,

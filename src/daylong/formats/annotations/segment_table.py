@@ -14,9 +14,9 @@ from daylong.formats.annotations.annotation import (
     sole_recording,
 )
 from daylong.formats.annotations.clips import Interval
-from daylong.formats.annotations.labels import UNLABELLED, all_rows
+from daylong.formats.annotations.label_lines import UNLABELLED, all_rows
 from daylong.formats.annotations.segment_rows import TYPE_COLUMNS, read_span, read_turns
-from daylong.formats.annotations.speakers import (
+from daylong.formats.annotations.speaker_names import (
     KEY_CHILD,
     is_speaker_tier,
     tier_name,

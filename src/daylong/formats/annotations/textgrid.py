@@ -9,7 +9,7 @@ from pathlib import Path
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotations, milliseconds, sole_recording
 from daylong.formats.annotations.clips import Interval, clip_tiers
-from daylong.formats.annotations.speakers import TYPES, is_electronic, is_speaker_tier
+from daylong.formats.annotations.speaker_names import TYPES, is_electronic, is_speaker_tier
 from daylong.formats.annotations.tiers import SpeakerTier, excluded_tier, from_tiers, speaker_tiers
 from daylong.formats.text import checked_span, located, parse_number, plain_name, read_text
 from daylong.turns import Span, Turn, VoiceType

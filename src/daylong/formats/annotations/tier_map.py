@@ -12,7 +12,7 @@ from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotation
 from daylong.formats.annotations.checks import check_unit
 from daylong.formats.annotations.clips import CODE_TIER
-from daylong.formats.annotations.speakers import (
+from daylong.formats.annotations.speaker_names import (
     EXCLUDED,
     KEY_CHILD,
     LENA_NOBODY,

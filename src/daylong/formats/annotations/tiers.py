@@ -10,7 +10,7 @@ from typing import NamedTuple
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotation, milliseconds
 from daylong.formats.annotations.clips import CODE, Interval, Tiers, read_clips
-from daylong.formats.annotations.speakers import (
+from daylong.formats.annotations.speaker_names import (
     EXCLUDED,
     is_speaker_tier,
     is_speechless,

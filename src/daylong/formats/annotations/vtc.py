@@ -6,7 +6,7 @@ from pathlib import Path
 
 from daylong.formats.annotations import rttm
 from daylong.formats.annotations.annotation import Annotation, Annotations
-from daylong.formats.annotations.speakers import (
+from daylong.formats.annotations.speaker_names import (
     KEY_CHILD,
     OTHER_CHILD,
     declared_type,

@@ -21,3 +21,9 @@ def read_electronic(speech: Path) -> dict[str, list[Turn]]:
         name: [Turn(*span, ELECTRONIC_SPEAKER, sound=Sound.ELECTRONIC) for span in own]
         for name, own in stretches.items()
     }
+
+
+def pass_on_electronic(source: Path, out: Path) -> None:
+    """Carry the stretches into the next stage's directory."""
+    if (source / _FILE).exists():
+        write_electronic(out, read_uem(source / _FILE))

@@ -8,7 +8,7 @@ from daylong.algorithms.neural import pieces
 from daylong.algorithms.neural.context import voice_type
 from daylong.algorithms.neural.evidence import Pieces, pick_samples
 from daylong.algorithms.neural.recognition import Known
-from daylong.algorithms.neural.sounds import is_electronic
+from daylong.algorithms.neural.turn_details import is_electronic_code
 from daylong.formats.models.voices import Sample
 from daylong.turns import Turn, VoiceType
 
@@ -32,7 +32,9 @@ def as_known(samples: Iterable[Sample]) -> Known | None:
         for row, name in enumerate(names.tolist())
     ]
     for row, name in enumerate(names.tolist()):
-        if is_electronic(name) and types[row] is VoiceType.KEY_CHILD:  # A toy wears no recorder.
+        if (
+            is_electronic_code(name) and types[row] is VoiceType.KEY_CHILD
+        ):  # A toy wears no recorder.
             types[row] = VoiceType.OTHER_CHILD
     rows = pick_samples(owners, speech.seconds, _MOST_SAMPLES)
     return Known(speech.select(rows), owners[rows], names.tolist(), types)

@@ -17,7 +17,7 @@ import numpy as np
 import soundfile
 
 from daylong.errors import InputError
-from daylong.formats.annotations.speakers import declared_type
+from daylong.formats.annotations.speaker_names import declared_type
 from daylong.formats.audio.reader import AudioReader
 from daylong.formats.outputs import check_outputs, write_outputs
 from daylong.formats.pages import render
@@ -108,7 +108,7 @@ def _page(
     voices = [
         voice
         for group in groups
-        for voice in _voices(group, names.identify(group, marks)[0], len(groups) > 1)
+        for voice in _voices(group, names.identify_labels(group, marks)[0], len(groups) > 1)
     ]
     voices.sort(key=lambda voice: -voice.speech_s)
     # Work is stored in the browser under this key, so it is never laid over other voices.

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from daylong.config import Config, Corpus
-from daylong.corpora import FETCHED_IN_PARTS, WRITERS, own, preparer
+from daylong.corpora import FETCHED_IN_PARTS, WRITERS, preparer, user_corpus
 from daylong.corpora.contents import Contents
 from daylong.corpora.opening import open_recordings, raise_first, write_contents
-from daylong.corpora.sides import check_apart
+from daylong.corpora.separation import check_apart
 from daylong.corpora.utterances import check_inside, settle_times
 from daylong.errors import InputError
 from daylong.filenames import CLIPS_CSV, EXCLUDE_UEM, REF_RTTM, REF_UEM, SPEAKERS_CSV
@@ -74,12 +74,12 @@ def _gather(corpus: Corpus, out: Path) -> Contents:
     if corpus.prepare:
         contents = preparer(corpus.prepare).prepare(corpus.source, _options(corpus))
     elif corpus.data:
-        contents = own.read_directory(corpus.data)
-        corpus = own.with_side_files(corpus, corpus.data)
+        contents = user_corpus.read_directory(corpus.data)
+        corpus = user_corpus.with_side_files(corpus, corpus.data)
     else:
         assert corpus.audio is not None
-        contents = own.read_folder(corpus.audio)
-    own.add_side_files(contents, corpus)
+        contents = user_corpus.read_folder(corpus.audio)
+    user_corpus.add_side_files(contents, corpus)
     if corpus.channel is not None:
         for name, recording in contents.data.recordings.items():
             contents.data.recordings[name] = recording._replace(channel=corpus.channel)

@@ -14,8 +14,8 @@ from daylong.algorithms.simulation.bank import SoundBank, Voice
 from daylong.errors import InputError
 from daylong.formats.audio.wav import write_wav
 from daylong.formats.kaldi.datadir import DataDir, Recording, Segment
-from daylong.formats.kaldi.sounds import load_sounds
 from daylong.formats.kaldi.splitting import read_segments, utterance_blocks
+from daylong.formats.kaldi.training_sounds import load_sounds
 from daylong.runner import Jobs, stage
 
 _BABBLERS = 100

@@ -19,7 +19,7 @@ from daylong.algorithms.simulation.personas import add_personas
 from daylong.algorithms.simulation.type_probe import learn_correction
 from daylong.errors import InputError
 from daylong.formats.kaldi.pieces import TYPE_CORRECTION
-from daylong.formats.kaldi.sounds import Sources, load_music, load_sounds, load_voices
+from daylong.formats.kaldi.training_sounds import Sources, load_music, load_sounds, load_voices
 from daylong.formats.models.directory import (
     DESCRIPTION,
     Kind,

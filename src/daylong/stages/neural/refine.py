@@ -9,21 +9,15 @@ from typing import NamedTuple
 
 from daylong.algorithms.neural.context import Home
 from daylong.algorithms.neural.family import Family, Spoken, Told
-from daylong.algorithms.neural.sounds import finish_turns, with_electronic
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
+from daylong.algorithms.neural.turn_details import finish_turns, with_electronic
 from daylong.filenames import TYPES_RTTM
 from daylong.formats.annotations.details import details_text, split_electronic
 from daylong.formats.annotations.rttm import read_rttm, rttm_text
 from daylong.formats.kaldi.datadir import DataDir
 from daylong.formats.kaldi.electronic import read_electronic
-from daylong.formats.kaldi.pieces import (
-    LABELLED,
-    NETWORK,
-    load_clustered,
-    load_type_correction,
-    read_families,
-    read_homes,
-)
+from daylong.formats.kaldi.homes import read_families, read_homes
+from daylong.formats.kaldi.pieces import LABELLED, NETWORK, load_clustered, load_type_correction
 from daylong.formats.kaldi.turns import DETAILS, PEOPLE, RTTM
 from daylong.formats.models.directory import read_model
 from daylong.formats.models.known import as_known, as_samples

@@ -12,8 +12,8 @@ from daylong.algorithms.neural.syllables import SyllableNetworkSettings
 from daylong.algorithms.simulation.bank import SoundBank, Voice, is_held_out
 from daylong.errors import InputError
 from daylong.formats.kaldi.datadir import DataDir, Segment
-from daylong.formats.kaldi.sounds import load_sounds
 from daylong.formats.kaldi.splitting import read_segments
+from daylong.formats.kaldi.training_sounds import load_sounds
 from daylong.formats.models.parts import copy_part
 from daylong.formats.models.syllable_network import SYLLABLES
 from daylong.formats.syllable_counts import LANGUAGES, count_syllables

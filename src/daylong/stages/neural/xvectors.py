@@ -8,7 +8,8 @@ from pathlib import Path
 from daylong.algorithms.neural.xvectors import embed
 from daylong.formats.kaldi.archive import write_archive
 from daylong.formats.kaldi.datadir import DataDir
-from daylong.formats.kaldi.pieces import CUES, NETWORK, VECTORS, pass_on_electronic
+from daylong.formats.kaldi.electronic import pass_on_electronic
+from daylong.formats.kaldi.pieces import CUES, NETWORK, VECTORS
 from daylong.formats.kaldi.splitting import read_segments, utterance_blocks
 from daylong.formats.models.networks import XVECTOR, checksum, open_network
 from daylong.runner import Jobs, final_path, stage, write_text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from daylong.errors import InputError
 from daylong.formats.annotations.annotation import Annotation, Annotations, sole_recording
-from daylong.formats.annotations.speakers import EXCLUDED, undeclared_type
+from daylong.formats.annotations.speaker_names import EXCLUDED, undeclared_type
 from daylong.formats.text import checked_span, located, parse_seconds, plain_name, read_lines
 from daylong.turns import Turn, in_order
 

@@ -8,19 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
+from daylong.algorithms.neural.clustering import Clustered, cluster
 from daylong.algorithms.neural.evidence import pick_samples, quality, unit_length
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
-from daylong.algorithms.neural.speakers import Clustered, cluster
 from daylong.algorithms.neural.xvectors import EmbeddingSettings
 from daylong.formats.kaldi.datadir import DataDir, Recording
-from daylong.formats.kaldi.pieces import (
-    LABELLED,
-    NETWORK,
-    load_pieces,
-    pass_on_electronic,
-    read_pieces,
-    save_clustered,
-)
+from daylong.formats.kaldi.electronic import pass_on_electronic
+from daylong.formats.kaldi.pieces import LABELLED, NETWORK, load_pieces, read_pieces, save_clustered
 from daylong.formats.kaldi.splitting import recording_blocks
 from daylong.formats.models.pretrained import Embedder, find_pretrained, open_pretrained
 from daylong.runner import Jobs, stage, write_text

@@ -2,7 +2,7 @@ import numpy as np
 import soundfile
 
 from daylong.formats.kaldi.datadir import DataDir, Recording, Segment
-from daylong.formats.kaldi.sounds import Sources, load_voices
+from daylong.formats.kaldi.training_sounds import Sources, load_voices
 from daylong.formats.tables import write_csv
 
 TYPES = {"7": "OCH", "about 7": "OCH", "18 months": "OCH", "teens": None, "20-29": "FEM", "": "FEM"}

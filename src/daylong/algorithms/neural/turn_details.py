@@ -56,7 +56,7 @@ def finish_turns(
     return merge_turns(detailed)
 
 
-def is_electronic(name: str) -> bool:
+def is_electronic_code(name: str) -> bool:
     return bool(re.fullmatch(r"EE\d+", name))
 
 
@@ -64,7 +64,7 @@ def with_electronic(turns: Sequence[Turn], spans: Sequence[Span]) -> list[Turn]:
     """Add electronic sound: the `spans`, and the turns of voices enrolled as EE1, EE2 and so on."""
     people, sounds = [], list(spans)
     for turn in turns:
-        if is_electronic(turn.speaker):
+        if is_electronic_code(turn.speaker):
             sounds.append(turn[:2])
         else:
             people.append(turn)

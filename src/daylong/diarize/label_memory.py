@@ -8,14 +8,14 @@ from daylong.recordings.enrolled import touches
 from daylong.runner import write_text
 from daylong.turns import Span
 
-PEOPLE = ".daylong-people"
+MEMORY_FOLDER = ".daylong-people"
 
 
-class Memory:
+class LabelMemory:
     """A hidden folder of the output folder, with a file of voices for each recording."""
 
     def __init__(self, out: Path) -> None:
-        self._folder = out / PEOPLE
+        self._folder = out / MEMORY_FOLDER
 
     def keep(self, name: str, samples: list[Sample], network: str) -> None:
         if samples:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from daylong.diarize.batch import Diarized
 from daylong.diarize.inputs import Source
-from daylong.diarize.listening import sample_turns
 from daylong.diarize.relabelling import Turns, earlier_labels, successors
 from daylong.diarize.results import Results
 from daylong.diarize.route import System
+from daylong.diarize.voice_samples import sample_turns
 from daylong.errors import InputError
 from daylong.formats.models.voices import Sample
 from daylong.formats.text import some

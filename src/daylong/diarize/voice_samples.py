@@ -17,7 +17,7 @@ from daylong.formats.kaldi.scores import load_vectors
 from daylong.formats.models.voices import Sample
 from daylong.formats.text import some
 from daylong.recordings.enrolled import Enrolled
-from daylong.recordings.identity import has_left
+from daylong.recordings.identity import file_is_gone
 from daylong.runner import Jobs, throwaway
 from daylong.stages.neural.xvectors import extract_xvectors
 from daylong.turns import Turn, solo_turns
@@ -45,7 +45,7 @@ def sample_turns(
         ]
 
 
-def migrated(
+def with_current_vectors(
     voices: Enrolled, samples: Sequence[Sample], system: System, jobs: Jobs
 ) -> list[Sample]:
     """Return some of the file's samples, heard again if the system has another speaker network."""
@@ -59,7 +59,7 @@ def migrated(
         if (own := recordings[sample.recording])
     }
     needed = {recordings[sample.recording] for sample in samples}
-    if gone := sorted(str(own.audio) for own in needed if has_left(own)):
+    if gone := sorted(str(own.audio) for own in needed if file_is_gone(own)):
         raise InputError(
             f"was enrolled with another model, and cannot be converted without {some(gone, 20)}; "
             "put that audio back or give it as an input, or use the model that enrolled it",
