@@ -19,13 +19,13 @@ TYPES = slice(0, len(VOICE_TYPES))  # Is a voice of this type heard?
 SPEECH, OVERLAP, CHANGE, CRY, LAUGH, ELECTRONIC = range(len(VOICE_TYPES), N_OUTPUTS)
 TRAINED_OUTPUTS = tuple(name for name in OUTPUTS if name != Sound.LAUGH)  # No corpus has laughter.
 
-_NEVER = -20.0  # log odds
+_NEVER = -20.0  # the log odds given to an output that the model lacks
 _TICKS = 4  # in a frame
 _CHANGE_TICKS = 8  # on either side of a change
 
 
 def by_name(logits: np.ndarray, outputs: Sequence[str]) -> np.ndarray:
-    """Return logits, (n, N_OUTPUTS), given those of a model's `outputs`. What it lacks is never."""
+    """Return logits, (n, N_OUTPUTS), given those of a model's `outputs`. Missing ones say no."""
     ordered = np.full((len(logits), N_OUTPUTS), _NEVER)
     for column, name in enumerate(outputs):
         if name in OUTPUTS:

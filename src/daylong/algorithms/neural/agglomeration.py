@@ -14,7 +14,7 @@ import numpy as np
 _PRIOR_PIECES = 6.0  # how many pieces `noise` is worth against a cluster's own scatter
 _LINK_LIMIT = 3.0  # Links repeat one another's evidence, so their sum levels off too.
 _GROUP = 250  # clusters compared at once
-_CAUTION = 1.0  # further log odds for a merge that has not seen the whole recording
+_CAUTION = 1.0  # more log odds needed to merge within a group, which is only part of the recording
 
 
 class Spreads(NamedTuple):
@@ -22,8 +22,8 @@ class Spreads(NamedTuple):
 
     noise: float  # of one speaker's long pieces about their mean
     drift: float  # between two large samples of one speaker
-    separation: float  # further between two speakers
-    dimensions: float  # independent ones, over which each is spread
+    separation: float  # added between two different speakers
+    dimensions: float  # the number of independent dimensions over which these are spread
 
 
 class Clusters(NamedTuple):

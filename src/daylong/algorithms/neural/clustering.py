@@ -19,12 +19,12 @@ from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 _TYPICAL_WEIGHT, _LEAST_WEIGHT = 0.65, 0.03
 # In a long recording a cluster needs this share of the speech, up to so many seconds.
 _SMALLEST_SHARE, _ALWAYS_ENOUGH = 0.003, 12.0
-_MOST_CLUSTERS = 120  # Scores take memory for each piece and cluster.
-_CLUSTERS_AT_ONCE = 32  # and their temporary arrays several times as much
-_PRIOR_WEIGHT = 0.5
+# These bound memory: scores are (n_pieces, n_clusters), and computing them takes several copies.
+_MOST_CLUSTERS, _CLUSTERS_AT_ONCE = 120, 32
+_PRIOR_WEIGHT = 0.5  # of who is around, among a piece's log odds
 _COMPANY = 60  # pieces on either side that show who is around
-_ABSENT = 0.05  # pieces' worth of belief in someone who is not
-_NEIGHBOUR_LIMIT = 2.0
+_ABSENT = 0.05  # added to each speaker's pieces nearby, so that nobody is impossible
+_NEIGHBOUR_LIMIT = 2.0  # the most log odds that neighbouring pieces can give
 
 
 class Clustered(NamedTuple):
@@ -45,7 +45,10 @@ def cluster(speech: Pieces, settings: SpeakerSettings, fewest: int = 1) -> Clust
 
 
 class Listener:
-    """One recording's evidence, on its own scales or on those of a `variation` that is given."""
+    """One recording's pieces made ready for comparing: whitened vectors, weights and links.
+
+    Distances are on the recording's own scale, or on that of a `variation` that is given.
+    """
 
     def __init__(
         self, speech: Pieces, settings: SpeakerSettings, variation: Variation | None = None
@@ -67,7 +70,7 @@ class Listener:
             labels = self._cluster(self.settings.threshold + step)
             if labels.max() + 1 >= fewest:
                 return labels
-        # Fewer were heard, so the oddest pieces stand for the rest.
+        # There are still too few, so the pieces that fit worst become clusters of their own.
         fit = self.scores(self.points.merged(labels), labels)[np.arange(len(labels)), labels]
         for piece in np.argsort(fit, kind="stable"):
             if labels.max() + 1 < fewest and np.sum(labels == labels[piece]) > 1:

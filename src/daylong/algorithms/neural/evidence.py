@@ -97,7 +97,11 @@ def quality(speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
 
 
 def pick_samples(labels: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
-    """Return rows, in order: for each label from 0, the weightiest of each of `most` stretches."""
+    """Return the sorted rows of up to `most` pieces of each label, spread over its time.
+
+    A label's pieces are cut into that many runs, and each gives its weightiest. Labels below 0 get
+    no samples.
+    """
     rows = []
     for label in np.unique(labels[labels >= 0]):
         own = np.flatnonzero(labels == label)
@@ -106,7 +110,10 @@ def pick_samples(labels: np.ndarray, weights: np.ndarray, most: int) -> np.ndarr
 
 
 class Links:
-    """Log odds that nearby pieces share a speaker: a symmetric band matrix, row 0 at offset 1."""
+    """Log odds that nearby pieces share a speaker, as a symmetric band matrix.
+
+    `band[d, i]` is the link between piece i and piece i + d + 1.
+    """
 
     def __init__(self, band: np.ndarray) -> None:
         self.band = band

@@ -59,7 +59,10 @@ class Family(NamedTuple):
             yield self._spoken(load(number), own, people, labels, len(named.names))
 
     def _speakers(self, recording: Clustered, told: Told) -> tuple[Strangers, np.ndarray]:
-        """Return the strangers, and a label for each piece: the enrolled, and then them."""
+        """Return the speakers who are not enrolled, and each piece's label.
+
+        Labels number the enrolled people first, and these strangers after them.
+        """
         first, copies = np.unique(recording.originals, return_inverse=True)
         speech, clusters = recording.speech.select(first), recording.clusters[first]
         listener, types = Listener(speech, self.settings), self._types(speech, told)
@@ -111,7 +114,7 @@ class Family(NamedTuple):
 
 
 def _one_name_each(known: np.ndarray, speakers: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Keep counted speakers whole and apart: each name goes to the one who has most of it."""
+    """Give each enrolled name to one whole speaker at most, so that a given count still holds."""
     table = np.zeros((speakers.max() + 1, known.max() + 2))
     np.add.at(table, (speakers, known), weights)
     best = table.argmax(1)

@@ -26,14 +26,13 @@ from daylong.algorithms.neural.scales import nearest_neighbours
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 
 _NEIGHBOURS = 7
-_SLOPE = 4.0  # log odds lost when the distance grows by a factor of e
-_RESIDENT_SHARE = 0.05  # from which a speaker counts against the table's number
-_SCENE = 60  # pieces
-_CLOSEST = 0.04
+_RESIDENT_SHARE = 0.05  # of the speech, from which a speaker counts as living in the home
+_SCENE = 60  # consecutive pieces whose speakers count as being around at the same time
+_CLOSEST = 0.04  # a floor on squared distances, which keeps their logarithm finite
 _USUAL_NEAR, _USUAL_CONTINUITY = 0.1, 0.05  # shares of edges that say nothing either way
 _PRIOR_EDGES, _UNCONNECTED = 2.0, 0.2  # Few edges say little, and none at all is no proof.
 _BY_CHANCE = 0.003  # interruptions a second that seem to come between one person's clusters
-_LOCAL_LIMIT = 3.0
+_LOCAL_LIMIT = 3.0  # summed log odds from local speakers, at which their effect levels off
 
 
 class Evidence(NamedTuple):
@@ -55,7 +54,10 @@ class Evidence(NamedTuple):
     def of(
         cls, listener: Listener, labels: np.ndarray, types: np.ndarray, second: np.ndarray
     ) -> Self:
-        """Gather it, given pieces' labels and types, (n, 4), and clusters' second vectors."""
+        """Gather the evidence from each piece's cluster, (n,), and voice types, (n, 4).
+
+        `second` holds each cluster's vector from a second network, (k, dim); dim may be 0.
+        """
         speech, vectors, weights = listener.speech, listener.vectors, listener.weights
         size, seconds = labels.max() + 1, speech.solo_seconds
 
@@ -67,7 +69,8 @@ class Evidence(NamedTuple):
         totals, sums = np.bincount(labels, weights), sum_by(labels, weights[:, None] * vectors)
         count = min(_NEIGHBOURS, len(labels) // 6 + 1)
         near = labels[nearest_neighbours(vectors, speech, count)]
-        # Labels were smoothed over time, and would hide the speech that runs across them.
+        # For continuity, give each piece its nearest cluster afresh. The labels were smoothed over
+        # time, so they seldom change within a breath even where the vectors do.
         means, first = sums / totals[:, None], speech.continued
         alone = (2 * vectors @ means.T - np.vecdot(means, means)).argmax(1)
         early, late = speech.interrupted
@@ -135,7 +138,7 @@ class _Merger:
         looseness = 1 + settings.looseness * (1 / weights[rows, None] + 1 / weights)
         settled = self.total / (self.total + settings.settling)
         even = self.noise * settings.person_distance * looseness
-        voice = distance_odds(cosines(evidence.products), even)
+        voice = distance_odds(cosines(evidence.products), even, settings.distance_slope)
         voice += settled * settings.neighbour_odds * connection(evidence.neighbours, _USUAL_NEAR)
         if evidence.second_products.any():
             # Networks that learnt from adults find children alike, and like their mothers.
@@ -161,15 +164,18 @@ class _Merger:
         return np.where(evidence.barred[rows] > 0, -np.inf, odds)
 
     def household_odds(self, residents: np.ndarray, live: np.ndarray) -> np.ndarray:
-        """Favour merging main speakers of a kind while they outnumber its residents, not after."""
+        """Return log odds, (k, k), that draw the count of children, women and men to the home's.
+
+        Merging two main speakers of one kind gains while there are too many, and loses otherwise.
+        """
         main = np.eye(3)[self.kinds.argmax(1)] * (live & (self.shares >= _RESIDENT_SHARE))[:, None]
         surplus = np.nan_to_num(np.sign(main.sum(0) - np.maximum(residents, 1) - 0.5))
         return self.settings.household_odds * (main * surplus) @ main.T
 
 
-def distance_odds(cosines: np.ndarray, even: np.ndarray | float) -> np.ndarray:
+def distance_odds(cosines: np.ndarray, even: np.ndarray | float, slope: float) -> np.ndarray:
     """Return log odds that are zero where two directions' squared distance is `even`."""
-    return -_SLOPE * np.log(np.maximum(2 - 2 * cosines, _CLOSEST) / even)
+    return -slope * np.log(np.maximum(2 - 2 * cosines, _CLOSEST) / even)
 
 
 def link(

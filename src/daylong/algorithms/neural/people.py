@@ -85,7 +85,11 @@ def _batches(recordings: Sequence[Strangers]) -> list[list[Strangers]]:
 
 
 def _as_strangers(remembered: Known, family: Strangers) -> Strangers:
-    """How much they said is not kept. They count as main speakers, so that none is swallowed."""
+    """Return remembered people in the form in which speakers are linked.
+
+    Their amounts of speech are not stored. Each gets that of the most talkative speaker, since a
+    minor speaker is easily merged into another.
+    """
     types = sum_by(remembered.owners, remembered.samples.type_shares)
     types *= family.type_seconds.sum(1).max(initial=1) / types.sum(1, keepdims=True)
     second = np.zeros((len(types), family.second.shape[1]))
@@ -139,7 +143,8 @@ def _link_relatives(
 def _name(named: People, type_seconds: np.ndarray, counted: Sequence[np.ndarray]) -> People:
     """Number each type's newcomers from the most talkative. Only one child wears the recorder.
 
-    The rows within each of `counted` get different names.
+    Each of `counted` holds the rows of a recording whose number of speakers was given. They get
+    different names, so that the number holds.
     """
     newcomers = type_seconds[len(named.names) :]
     names, types = named.names + [""] * len(newcomers), [*named.types, *map(voice_type, newcomers)]

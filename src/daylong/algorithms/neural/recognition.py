@@ -17,12 +17,8 @@ from daylong.algorithms.neural.linking import distance_odds
 from daylong.algorithms.neural.voice_types import softmax
 from daylong.turns import VoiceType
 
-_PENALTY, _STEPS = 0.001, 30
+_PENALTY, _STEPS = 0.001, 30  # of the logistic regression
 _SOME, _MANY = 0.05, 0.25  # shares of a person's samples that lie in a speaker
-_FURTHER = 1.5  # further log odds for a speaker who does not hold most of a person's samples
-_USUAL_COSINE = 0.55  # between two people of a kind
-_MARGIN = 1.5  # weight of the lead over the next person, beside the cosine itself
-_MINOR = 0.65  # Another manner says less than this share of what the usual voice does.
 _TYPE_WEIGHT = 0.5
 # Weights of the mean verdict on a piece's breath, its cluster and its speaker. The last is higher
 # where the speaker holds many samples of only one person.
@@ -33,7 +29,7 @@ class Known(NamedTuple):
     """Samples of people who already have names."""
 
     samples: Pieces
-    owners: np.ndarray  # (n,) rows of the rest
+    owners: np.ndarray  # (n,) each sample's index in `names` and `types`
     names: list[str]
     types: list[VoiceType]
 
@@ -59,7 +55,7 @@ def recognise(
     shares, odds = _claims(listener, clusters, speakers, samples, owners)
     odds = np.where(shares >= _SOME, odds, -np.inf)
     fitting = (own_kinds[:, kinds] > 0.5) | (odds == odds.max(1, keepdims=True))
-    further = fitting & (odds >= _FURTHER)
+    further = fitting & (odds >= listener.settings.further_odds)
     claimed = further | ((shares == shares.max(1, keepdims=True)) & (odds >= 0))
     named = _with_other_manners(listener, speakers, kinds, claimed * shares)[speakers]
     if not named.any():
@@ -134,8 +130,8 @@ def _claims(
         return cells
 
     fit = table(products) / (table(own[nearest]) + 0.3)
-    odds = distance_odds(fit, listener.noise * settings.sample_distance) - settings.name_threshold
-    return table(1) / table(1).sum(1, keepdims=True), odds
+    odds = distance_odds(fit, listener.noise * settings.sample_distance, settings.distance_slope)
+    return table(1) / table(1).sum(1, keepdims=True), odds - settings.name_threshold
 
 
 def _with_other_manners(
@@ -143,8 +139,8 @@ def _with_other_manners(
 ) -> np.ndarray:
     """Return which speakers are enrolled: those claimed, and those clearly most like one of them.
 
-    A stranger is about as far from one enrolled woman as from another. Baby talk that the samples
-    missed is far too, but less so from one of them.
+    This finds a manner, such as baby talk, that a person's samples missed. It lies far from all
+    enrolled people, as a stranger does, but is clearly nearer to one of them than to the others.
     """
     settings, claimed = listener.settings, claims.sum(0) > 0
     directions = unit_length(sum_by(speakers, listener.weights[:, None] * listener.vectors))
@@ -152,8 +148,11 @@ def _with_other_manners(
     owner = np.where(claimed, claims.argmax(0), -1)
     nearest = [cosines[owner == row].max(0, initial=-1) for row in range(len(claims))]
     ranked = np.sort([*nearest, np.full(len(kinds), -1)], axis=0)
-    best, second = ranked[-1], np.where(ranked[-2] > -1, ranked[-2], _USUAL_COSINE)
-    odds = distance_odds(best + _MARGIN * (best - second), listener.noise * settings.name_distance)
+    best, second = ranked[-1], np.where(ranked[-2] > -1, ranked[-2], settings.usual_cosine)
+    likeness = best + settings.lead_weight * (best - second)
+    odds = distance_odds(likeness, listener.noise * settings.name_distance, settings.distance_slope)
     sizes = np.bincount(speakers, listener.weights)
-    is_minor = sizes < _MINOR * sizes[np.where(claimed[:, None], cosines, -2).argmax(0)]
+    is_minor = (
+        sizes < settings.manner_share * sizes[np.where(claimed[:, None], cosines, -2).argmax(0)]
+    )
     return claimed | (is_minor & (odds >= settings.name_threshold))

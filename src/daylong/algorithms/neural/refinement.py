@@ -16,29 +16,28 @@ from daylong.algorithms.neural.voice_types import softmax
 from daylong.algorithms.signal.vad import runs
 from daylong.turns import Turn, VoiceType, aclew_name
 
-_BOLDNESS = 6.0  # of a classifier's logits beside the context, since its penalty flattens them
-
 
 def sharpen(listener: Listener, speakers: np.ndarray) -> np.ndarray:
     """Move pieces between speakers by a classifier that learns what tells these speakers apart."""
     points, weights = listener.points.means, listener.weights
-    for _ in range(listener.settings.passes - 1):
-        logits = _BOLDNESS * weights[:, None] * classify(points, speakers, weights, points)
+    settings = listener.settings
+    for _ in range(settings.passes - 1):
+        logits = settings.boldness * weights[:, None] * classify(points, speakers, weights, points)
         members = np.eye(speakers.max() + 1)[speakers]
         speakers = renumber((logits + listener.context(members)).argmax(1))
     return speakers
 
 
 def with_interjector(speech: Pieces, speakers: np.ndarray, settings: SpeakerSettings) -> np.ndarray:
-    """Give a new speaker each overlap that outlasts all that the others say alone.
+    """Give long overlaps to a new speaker, if they outlast the minor speakers' solo speech.
 
     In a short clip someone may speak only over the main speaker, and so have no cluster.
     """
     overlapped = speech.overlap > settings.overlap
     alone = np.bincount(speakers, speech.seconds * ~overlapped)
     least, marked = max(settings.interjection, alone.sum() - alone.max()), speakers.copy()
-    for first, stop in runs(overlapped) if alone.any() else ():
-        if speech.seconds[first:stop].sum() >= least:
+    for first, stop in runs(overlapped):
+        if alone.any() and speech.seconds[first:stop].sum() >= least:
             marked[first:stop] = len(alone)
     return renumber(marked)
 
@@ -46,7 +45,7 @@ def with_interjector(speech: Pieces, speakers: np.ndarray, settings: SpeakerSett
 def score_people(
     listener: Listener, clusters: np.ndarray, rows: np.ndarray, size: int
 ) -> np.ndarray:
-    """Return each piece's log odds, (n, size), for the people whom `rows` give the pieces to.
+    """Return each piece's log odds, (n, size), for each person. `rows` holds each piece's person.
 
     A person is as likely as the likeliest of their clusters, and impossible if absent.
     """
@@ -66,7 +65,7 @@ def make_turns(
     scores: np.ndarray,
     settings: SpeakerSettings,
 ) -> list[Turn]:
-    """Return a part for each piece's speaker, and one for each overlapped piece's second."""
+    """Return a turn for each piece, and another for the second speaker of each overlapped one."""
     same_name = np.equal.outer(people.names, people.names)
     beliefs = softmax(scores) @ same_name * speech.cues[:, [pieces.SPEECH]]
     rivals = np.where(

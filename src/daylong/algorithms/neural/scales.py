@@ -13,7 +13,7 @@ import numpy as np
 from daylong.algorithms.neural.evidence import Pieces, quality, unit_length
 from daylong.algorithms.neural.speaker_settings import SpeakerSettings
 
-_PRIOR_PAIRS = 5  # that `usual_noise` is worth
+_PRIOR_PAIRS = 5  # how many pairs of pieces `usual_noise` counts as
 _MOST_REMOVED = 0.99  # of the mean's squared length
 _PAIRS_A_DIMENSION = 2.5  # With fewer pairs than this, their directions are mostly chance.
 _UNRELATED = 2.0  # the squared distance of two unit vectors that have nothing in common
@@ -24,7 +24,7 @@ _BLOCK, _REACH = 512, 2048  # Pieces are compared a block at a time with those w
 class Scales(NamedTuple):
     centre: np.ndarray  # (dim,)
     whitening: np.ndarray  # (dim, dim)
-    noise: float  # squared distance of a piece of weight 1 from where its voice is just then
+    noise: float  # expected squared distance of a piece of weight 1 from its voice at that moment
 
     def centred(self, vectors: np.ndarray) -> np.ndarray:
         return unit_length(unit_length(vectors) - self.centre)
@@ -53,7 +53,7 @@ class Variation(NamedTuple):
         return cls(np.asarray(scatters), pairs, np.asarray(totals), pieces)
 
     def scales(self, settings: SpeakerSettings) -> Scales:
-        """Return the scales that follow.
+        """Return the centre, whitening and noise that these sums give.
 
         A recorder that colours the sound gives all vectors a large common part, which crowds them
         together. As much of their mean is taken off as brings the noise back to its usual size.
@@ -80,7 +80,7 @@ def _differences(vectors: np.ndarray, speech: Pieces, settings: SpeakerSettings)
 
 
 def find_originals(speech: Pieces, settings: SpeakerSettings) -> np.ndarray:
-    """Return, for each piece, the first of which it is a copy, as of a toy's tune; or itself."""
+    """Return the row of the first piece that each one repeats, as a toy's tune does; or its own."""
     scales = Variation.of(speech, settings).scales(settings)
     vectors, limit = scales.centred(speech.vectors), settings.repeat_distance * scales.noise
     nearest, distances = np.zeros(len(vectors), int), np.zeros(len(vectors))
@@ -108,7 +108,7 @@ def nearest_neighbours(vectors: np.ndarray, speech: Pieces, count: int) -> np.nd
 def _compared(
     vectors: np.ndarray, speech: Pieces, ahead: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Yield rows, columns and their cosines, which are -1 for pieces a breath apart."""
+    """Yield rows, columns and their cosines, with -1 for close pieces of one unbroken stretch."""
     vectors, every = vectors.astype(np.float32), np.arange(len(vectors))
     stretch = np.cumsum(np.r_[0, ~speech.touches])
     for first in range(0, len(every), _BLOCK):

@@ -36,6 +36,7 @@ class SpeakerSettings:
 
     # Clusters into people.
     person_distance: float = 1.4  # between two main speakers' directions, at even odds
+    distance_slope: float = 4.0  # log odds lost when a distance grows by a factor of e
     looseness: float = 0.3  # further distance that a small cluster's mean is allowed
     neighbour_odds: float = 2.6  # weight of nearest neighbours in each other
     continuity_odds: float = 0.25  # weight of speech that runs on from one into the other
@@ -55,9 +56,14 @@ class SpeakerSettings:
     second_child: float = 0.25  # further cosine where either is a child
     second_odds: float = 20.0  # log odds for each unit of its cosine
 
+    boldness: float = 6.0  # weight of the classifier that moves pieces between people
     # Names, types and overlap.
     sample_distance: float = 4.8  # from an enrolled person's samples to a speaker, at even odds
     name_distance: float = 3.8  # from a named speaker to an unnamed one, at even odds
+    further_odds: float = 1.5  # log odds for a name beyond the threshold, if not its main speaker
+    usual_cosine: float = 0.55  # between two people of one voice type
+    lead_weight: float = 1.5  # of being nearer to one enrolled person than to the next
+    manner_share: float = 0.65  # of a person's usual voice, the most that another manner says
     own_cries: float = 0.7  # share of another child's seeming cries that go to the key child
     absent_type: float = 0.4  # factor on a voice type that nobody in the home has
     adjacent_odds: float = 5.0  # that whoever overlaps also speaks just before or after

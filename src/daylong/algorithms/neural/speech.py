@@ -24,14 +24,16 @@ class SpeechSettings:
     sha256: str = "93a3eb106923c9b76a7d8af07ac337dd24c2d0dcd20f1b6c55f21133e944d658"  # of `file`
     revision: str = "733a93b6473d019a773298e08cefa686894b1854"  # of `source` on the hub
     shift: float = 10.0  # most seconds between the segmentation model's windows
-    least_worth: float = 0.0  # of a window, for that model to hear it; 0 skips only silence
-    doubt_worth: float = 2.0  # of even odds of speech, where an adult's talk is worth 1
-    music_cost: float = 0.3  # what electronic sound takes from that worth
+    # The mean worth that a window needs for that model to be run on it, where an adult's talk is
+    # worth 1; 0 skips only silence
+    least_worth: float = 0.0
+    doubt_worth: float = 2.0  # the worth of a moment that is as likely speech as not
+    music_cost: float = 0.3  # taken from the worth of a moment with electronic sound
     speech_share: float = 0.5  # the segmentation model's share of the log odds of speech
-    overlap_share: float = 0.7  # and of overlap
+    overlap_share: float = 0.7  # its share of the log odds of overlap
     speech_bias: float = -0.2  # added to the log odds of speech
-    overlap_bias: float = 0.8  # and of overlap
-    cry_bias: float = 0.0  # and of crying
+    overlap_bias: float = 0.8  # added to the log odds of overlap
+    cry_bias: float = 0.0  # added to the log odds of crying
     electronic_threshold: float = 0.5  # probability above which there is electronic sound
     shortest_speech: float = 0.12  # seconds; briefer sounds are dropped
     shortest_pause: float = 0.08  # seconds; briefer pauses are closed

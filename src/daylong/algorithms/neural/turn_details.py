@@ -19,7 +19,8 @@ from daylong.turns import (
 )
 
 _SOUNDS = (Sound.SPEECH, Sound.CRY, Sound.LAUGH)
-_NEIGHBOUR_WEIGHT = 0.5  # of a touching part's second, so that a breath does not split a cry
+# A touching part votes on the kind of sound with this weight, so a breath does not split a cry.
+_NEIGHBOUR_WEIGHT = 0.5
 
 
 def finish_turns(

@@ -11,7 +11,8 @@ from daylong.algorithms.signal.features import FbankSettings, log_mel
 # The table [embedding] of `--model large`: WeSpeaker's CAM++, trained on VoxCeleb.
 LARGE = {"source": "Wespeaker/wespeaker-voxceleb-campplus"}
 
-_FEWEST_SAMPLES = 6400  # Briefer speech is repeated, so that no neighbour is heard with it.
+# Briefer speech is repeated to this length, since the audio around it may be someone else's.
+_FEWEST_SAMPLES = 6400
 _LEVEL = 0.05
 
 
@@ -37,7 +38,7 @@ class EmbeddingSettings:
 
 
 def embed(network: Network, samples: np.ndarray) -> np.ndarray:
-    """Return a piece's vector. The mean spectrum is kept, as it is much of a short turn."""
+    """Return a piece's vector. The mean spectrum is kept: in a short piece it tells a lot."""
     return network(log_mel(_long_enough(samples), FbankSettings())[None]).ravel()
 
 
