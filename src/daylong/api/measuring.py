@@ -88,7 +88,7 @@ def run_estimate(
     predictors: str | Sequence[str] = (),
     **options: Unpack[Options],
 ) -> dict[str, Table]:
-    """Do the work of `estimate`, likewise."""
+    """Do the work of `estimate`, without the cost of importing pandas."""
     from daylong.lab.agreement import agreement_tables
     from daylong.lab.estimates.fitting import estimate_tables
     from daylong.lab.estimates.review import review_page
@@ -145,7 +145,10 @@ def _tiers(options: Options) -> TierMap:
 def _write(
     out: Path, texts: Mapping[str, str], recordings: Iterable[Labelled], arguments: list[object]
 ) -> None:
-    """Replace no input, and let a later withdrawal reach the files. The turns come first."""
+    """Write the files over no input, and list them for a later withdrawal.
+
+    `arguments` are all of the command's, starting with the turns.
+    """
     inputs = [Path(path) for path in arguments if isinstance(path, str | Path)]
     files = {out / name: text for name, text in texts.items()}
     write_outputs(files, inputs)

@@ -35,7 +35,7 @@ def read_children(path: Path) -> dict[str, Day]:
 
 
 def training_families(days: Mapping[str, Day], seed: int, path: Path) -> set[str]:
-    """Return half the families: the youngest child's, the oldest's, and one a band between."""
+    """Return half the families: the youngest child's, the oldest's, and one from each age band."""
     if any(day.part for day in days.values()):
         return {day.family for day in days.values() if day.part == "train"}
     by_age = sorted(days.values(), key=lambda day: (day.age_months, day.family))

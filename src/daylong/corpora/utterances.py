@@ -1,4 +1,4 @@
-"""Hold a corpus's times to its audio, and find the stretches in which one person speaks."""
+"""Check a corpus's times against its audio, and find where one person speaks alone."""
 
 import math
 import re
@@ -27,7 +27,8 @@ def settle_times(contents: Contents) -> None:
         stretches = [(start, _end(contents, name, start, end)) for start, end in stretches]
         stretches = subtract(stretches, contents.excluded.get(name, ()))
         if turns:
-            _end(contents, name, 0.0, max(turn.end for turn in turns))
+            last = max(turn.end for turn in turns)
+            check_inside(name, contents.data.recordings[name], 0.0, last, contents.overshoot)
         contents.stretches[name], contents.turns[name] = stretches, crop(turns, stretches)
         contents.data.segments += _single_speaker_stretches(contents, name)
 

@@ -83,14 +83,14 @@ def prepare_sources(
 ) -> dict[str, InputError]:
     """Run stage 0, and return the faults of the audio: all of them, if `thorough`.
 
-    That decodes whole files, which is a waste where only minutes of each day will be heard.
+    Being thorough decodes whole files, which is a waste where only minutes of a day are needed.
     """
 
     @stage(0)
     def prepare(key: str, out: Path) -> None:
         _write_data(sources, out, jobs, thorough, is_neural)
 
-    # A day's speech is too much for a stage's record.
+    # The stage is given a digest, since a day's speech regions would swamp its record.
     prepare(digest([sources, thorough, is_neural]), data)
     return {name: InputError(line) for name, line in _findings(data)["faults"].items()}
 

@@ -94,7 +94,7 @@ def _named_by_ear(
 
 
 def _settle_families(sources: Mapping[str, Source], voices: Enrolled) -> None:
-    """Keep a lab's file in families, even if this command was given no table."""
+    """If the file keeps its people by family, find each recording's family there, or stop."""
     known = {sample.recording: sample.family for sample in voices.samples if sample.family}
     for name, source in sources.items():
         source.family = source.family or known.get(name)
@@ -105,8 +105,9 @@ def _settle_families(sources: Mapping[str, Source], voices: Enrolled) -> None:
 
 def _warn_of_pooling(samples: Collection[Sample]) -> None:
     recordings = defaultdict(set)
-    for sample in (sample for sample in samples if not sample.family):
-        recordings[sample.name].add(sample.recording)
+    for sample in samples:
+        if not sample.family:
+            recordings[sample.name].add(sample.recording)
     if pooled := sorted(name for name, own in recordings.items() if len(own) > 1):
         log.warning(
             "%s is taken to be one person in %s; for several families, enrol with --recordings",

@@ -32,9 +32,11 @@ class FamilyLabels:
 
     def remembered(self, sources: Mapping[str, Source], system: System, jobs: Jobs) -> list[Sample]:
         """Return samples of the labels in the families' recordings that are not being redone."""
+        if not system.is_neural:
+            return []
         wanted = {own.family: name for name, own in self._planned.items() if own.family}
         samples, apart = [], []
-        for name, outcome in self._results.outcomes.items() if system.is_neural else ():
+        for name, outcome in self._results.outcomes.items():
             if outcome.family not in wanted or not self._results.has_turns(name):
                 continue
             if name in self._planned and self._results.catalogue.recordings[name].has_audio:
@@ -75,7 +77,7 @@ class FamilyLabels:
         return {name: results.read(name).turns for name in done}
 
     def _recall(self, name: str, like: Source, system: System, jobs: Jobs) -> list[Sample] | None:
-        """Return a recording's stored samples or, as for folders of format 1, hear them now."""
+        """Return a recording's stored samples. If it has none, take them from its audio now."""
         results, network = self._results, system.speaker_network
         if (samples := results.memory.recall(name, network)) is not None:
             return samples

@@ -97,7 +97,7 @@ def _take_in(
     ):  # Someone has deleted the record.
         exclude_from(uem, results.catalogue, ())
     if voices:
-        Enrolled.read(voices)  # Only a file of voices is listed as one.
+        Enrolled.read(voices)  # This raises for any other file, before it is registered.
         record.write()
         register(results.folder, {voices: ()}, VOICES)
     return sources
@@ -153,7 +153,8 @@ class _Run:
             if outcome.key == wanted.key and results.has_turns(name):
                 outcome.status = "ok"
                 results.add_missing_formats(name)
-                absent += [] if source.stamp and Path(source.audio).exists() else [name]
+                if not (source.stamp and Path(source.audio).exists()):
+                    absent.append(name)
             else:
                 self._schedule(name, wanted)
         if redone := [name for name in self.planned if results.has_turns(name)]:
@@ -203,7 +204,7 @@ def _groups(sources: Mapping[str, Source], system: System) -> list[list[str]]:
 
 
 def _batches(groups: list[list[str]], sources: Mapping[str, Source], nj: int) -> list[list[str]]:
-    """Cut finished and unfinished groups alike, so that a rerun finds each batch's work again."""
+    """Group the recordings into batches. Finished ones count, so a rerun has the same batches."""
 
     def seconds(group: list[str]) -> float:
         return sum(_guess_seconds(sources[name]) for name in group)

@@ -30,13 +30,15 @@ class Households:
         enrolled_in = {sample.recording: sample.family for sample in voices.samples}
         self._enrolled_in: dict[str, str] = {}
         for own, same in voices.catalogue.counterparts(others).items():
-            for other in same[:1]:
+            if same:
+                other = same[0]
                 own.facts, own.audio = other.facts, other.audio if other.has_audio else own.audio
                 self._enrolled_in[other.name] = enrolled_in.get(own.name, "")
         self._samples: dict[str, list[Sample]] = defaultdict(list)
         for sample in assign_families(voices.samples, voices.catalogue.recordings):
             self._samples[sample.family].append(sample)
-        # Only names and places count, so that converting the file redoes nothing.
+        # Vectors are left out of the digest, so that converting them to another network, which
+        # changes nobody's identity, redoes no recording.
         self._digests = {
             family: digest([sample[:4] for sample in own]) for family, own in self._samples.items()
         }
@@ -55,17 +57,22 @@ class Households:
 
     def key(self, name: str) -> str:
         """Return a digest of the people that a recording is searched for; empty if none."""
-        return "".join(self._digests.get(family, "") for family in self._own(name))
+        return "".join(self._digests.get(family, "") for family in self._families_for(name))
 
     def prepare(self, names: Iterable[str], system: System, jobs: Jobs) -> None:
-        """Convert the samples that these recordings need. A wrong file should not cost hours."""
-        families = {family for name in names for family in self._own(name)} & self._samples.keys()
+        """Convert the needed samples to the system's network, so that a fault shows at once."""
+        families = {
+            family for name in names for family in self._families_for(name)
+        } & self._samples.keys()
         samples = [sample for family in families for sample in self._samples.pop(family)]
         for sample in with_current_vectors(self._voices, samples, system, jobs):
             self._samples[sample.family].append(sample)
 
     def samples(self, names: Iterable[str]) -> list[Sample]:
-        """Return the samples for a batch, each under the family that stage 10 knows."""
+        """Return a batch's samples, each with the family name that stage 10 will see.
+
+        To that stage, a recording without a family is a family of its own name.
+        """
         groups = {(self._sources[n].family or n, self._families[n]) for n in names}
         return self._samples.get("", []) + [
             sample._replace(family=group)
@@ -73,7 +80,8 @@ class Households:
             for sample in (self._samples.get(family, []) if family else [])
         ]
 
-    def _own(self, name: str) -> list[str]:
+    def _families_for(self, name: str) -> list[str]:
+        """Return the recording's family, and "", under which people of no family are kept."""
         return sorted({"", self._families[name]})
 
     def _family(self, recording: Recording) -> str:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 
 from daylong.diarize.batch import Diarized
@@ -46,11 +47,15 @@ class Results:
         self._formats = set(formats) - {"rttm"}
         self.record, self.memory = read_with_list(folder), LabelMemory(folder)
         self.catalogue, self.outcomes = self.record.catalogue, self.record.outcomes
+        self._summary = Summary(folder, self._inputs)
+        self._forget_mistyped_folders()
+
+    def _forget_mistyped_folders(self) -> None:
+        """An earlier run took a path that did not exist for a recording, and noted its failure."""
         for name, outcome in list(self.outcomes.items()):
             own, suffix = self.catalogue.recordings[name], Path(outcome.audio).suffix.lower()
             if outcome.status == "failed" and not own.content and suffix not in AUDIO_SUFFIXES:
-                del self.outcomes[name], self.catalogue.recordings[name]  # a mistyped folder
-        self._summary = Summary(folder, self._inputs)
+                del self.outcomes[name], self.catalogue.recordings[name]
 
     def rttm(self, name: str) -> Path:
         return self.folder / file_name(name, "rttm")
@@ -162,7 +167,7 @@ class Results:
         if is_withdrawal:
             self.memory.withdraw(name, own.withdrawn)
             self._remove(name, kept=texts, even_inputs=True)
-            for path in (path for path in self._files(name) if not is_ours(path)):
+            for path in filterfalse(is_ours, self._files(name)):
                 register_edited(self.folder, path, {name: list(outcome.excluded)})
         # Last, as the outcome is what tells the next run that this is done.
         outcome.audio, outcome.excluded = str(own.audio), tuple(self.record.excluded(name))

@@ -53,11 +53,12 @@ def with_current_vectors(
         return list(samples)
     recordings = voices.catalogue.recordings
     keys = [f"{sample.recording}-{sample.channel}" for sample in samples]
-    sources = {
-        key: Source(str(own.audio), own.stamp, channel=sample.channel, excluded=own.excluded)
-        for key, sample in zip(keys, samples, strict=True)
-        if (own := recordings[sample.recording])
-    }
+    sources = {}
+    for key, sample in zip(keys, samples, strict=True):
+        origin = recordings[sample.recording]
+        sources[key] = Source(
+            str(origin.audio), origin.stamp, channel=sample.channel, excluded=origin.excluded
+        )
     needed = {recordings[sample.recording] for sample in samples}
     if gone := sorted(str(own.audio) for own in needed if file_is_gone(own)):
         raise InputError(

@@ -12,7 +12,7 @@ from daylong.errors import InputError
 from daylong.runner.files import write_text
 
 CHECKSUMS = ".daylong-checksums"
-# Lists only grow, so each is read again only for a checksum that it did not hold last time.
+# A cache of each folder's list. Lists only grow, so one is read again only after a miss.
 _lists: dict[Path, set[str]] = {}
 
 

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 REPRESENTATIVE = ("random", "periodic", "whole")
 UNSTATED = "unstated"
 
-# More automatic speech than both of these is no false alarm in silent clips.
+# Clips with more automatic speech than both of these are unlikely to have been truly silent.
 _BUSY_SECONDS, _BUSY_SHARE = 10, 0.03
 _APART = 10  # seconds between clips that are laid end to end, which no exchange can bridge
 

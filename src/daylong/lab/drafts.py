@@ -39,9 +39,10 @@ def make_drafts(
     # The mean number of clips over all seeds, for each recording and request.
     quotas = np.array([[request.clips for request in requests]] * len(recordings), float)
     counts = quotas.astype(int)
-    for column, request in enumerate(requests if for_whole_lab else ()):
-        quotas[:, column] = share_out(request, free, children)
-        counts[:, column] = round_by_chance(quotas[:, column], _rng(seed, request.method))
+    if for_whole_lab:
+        for column, request in enumerate(requests):
+            quotas[:, column] = share_out(request, free, children)
+            counts[:, column] = round_by_chance(quotas[:, column], _rng(seed, request.method))
     drafts = {}
     for own, spans, own_quotas, own_counts in zip(recordings, free, quotas, counts, strict=True):
         asked = [r._replace(clips=int(n)) for r, n in zip(requests, own_counts, strict=True)]

@@ -1,4 +1,4 @@
-"""Add up people's counts by voice type, role or any other group, and keep unknown from zero."""
+"""Add up people's counts by voice type, role or other group. What is not known is NaN, not zero."""
 
 import math
 import re
@@ -74,7 +74,7 @@ class Totals:
 def totals_by_period(
     turns: Sequence[Turn], electronic: Sequence[Turn], offset: float = 0.0, period: float = HOUR
 ) -> dict[int, Totals]:
-    """Count turns in periods from 0, on a clock that is `offset` s ahead. No time is entered."""
+    """Count turns in periods from 0, on a clock that is `offset` s ahead. `seconds` stays 0."""
     counted = tally(turns, offset, period)
     details = frozenset(
         Detail(kind in CHILDREN, name) for (kind, name), has in counted.has_detail.items() if has

@@ -24,7 +24,7 @@ class Catalogue:
 
     def __init__(self, known: Iterable[Recording] = ()) -> None:
         self.recordings = {own.name: own for own in known}
-        self.changed: set[str] = set()  # whose sound may not be what it was
+        self.changed: set[str] = set()  # those whose audio may have changed since the last run
         self.listed: set[str] = set()  # those that the table has a row for
 
     def add(self, paths: Iterable[Path], entries: Sequence[Entry] = ()) -> dict[Path, Recording]:
@@ -35,7 +35,8 @@ class Catalogue:
         self.changed |= {own.name for file, own in pairs.items() if update_from_file(own, file)}
         newcomers = [file for file in files if file not in pairs]
         given = {file.audio: pairs.get(file, file) for file in files if file.audio}
-        # What earlier runs knew only from the table is found again through its row.
+        # Recordings that earlier runs knew only from the table, without audio, are set aside here
+        # and matched again below, by their rows.
         awaited = [own for own in known if not (own.audio or own.duration) and own.facts.reference]
         for own in awaited:
             del self.recordings[own.name]
@@ -57,6 +58,7 @@ class Catalogue:
         return found
 
     def adopt_exclusions(self, others: Collection[Recording]) -> None:
+        """Add to each recording what another catalogue excludes from the same audio."""
         for own, same in self.counterparts(others).items():
             own.excluded = union([*own.excluded, *(span for o in same for span in o.excluded)])
 
@@ -66,12 +68,13 @@ class Catalogue:
         here = set()
         for own, same in self.counterparts(others).items():
             here.update(same)
-            for other in same[:1]:
-                own.facts = other.facts
-                if other.has_audio and not own.has_audio:
-                    update_from_file(own, other)
-        for other in (other for other in others if other not in here):
-            self._keep(other)
+            if same:
+                own.facts = same[0].facts
+                if same[0].has_audio and not own.has_audio:
+                    update_from_file(own, same[0])
+        for other in others:
+            if other not in here:
+                self._keep(other)
 
     def _keep(self, recording: Recording) -> None:
         while recording.name in self.recordings:
@@ -97,11 +100,10 @@ class Catalogue:
                 update_from_file(own, file)
 
     def _join(self, entries: Sequence[Entry], new: Sequence[Recording]) -> dict[Recording, str]:
-        """Give each row's facts to its recording, old or new; return the ids that the rows ask."""
+        """Give each row's facts to its recording, old or new; return each one's id in the table."""
         rows = match_rows(entries, [*self.recordings.values(), *new])
         matched = {entry.audio for entry in rows.values()}
-        for entry in (entry for entry in entries if entry.audio not in matched):
-            rows[Recording("")] = entry
+        rows |= {Recording(""): entry for entry in entries if entry.audio not in matched}
         for own, entry in rows.items():
             own.facts = entry.facts
             if not own.content and not own.has_audio and entry.audio.is_file():
@@ -136,7 +138,7 @@ class Catalogue:
                 self._keep(old)
 
     def _share_with_copies(self, newcomers: Sequence[Recording]) -> None:
-        """Let a new copy of a recording, or of what it once was, begin with its exclusions."""
+        """Give a new file the exclusions of any recording that has, or once had, its content."""
         by_content = _by_content(self.recordings.values())
         for content in dict.fromkeys(own.content for own in newcomers):
             if len(copies := by_content[content]) > 1:

@@ -38,10 +38,10 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Derived:
     path: str
-    folder: str  # where the output folder was at the time
-    excluded: dict[str, list[Span]]  # for each of its recordings
-    format: str | None  # in which it can be written again
-    checksum: str  # as it was written or, if `edited`, as it was when that was last said
+    folder: str  # where the output folder was when the file was listed
+    excluded: dict[str, list[Span]]  # what the file leaves out of each of its recordings
+    format: str | None  # in which it can be written again; with None it can only be deleted
+    checksum: str  # when it was written or, if `edited`, when the edit was first reported
     edited: bool = False
 
 
@@ -62,7 +62,7 @@ def register(source: Path, files: Mapping[Path, Iterable[str]], format: str | No
             note_origin(place, folder)
 
 
-@lru_cache(maxsize=1)  # Pages are listed one at a time.
+@lru_cache(maxsize=1)  # `register` is called for each page; the stamp renews the cache.
 def _exclusions(uem: Path, size_and_date: str) -> dict[str, list[Span]]:
     return read_uem(uem) if size_and_date else {}
 
@@ -72,7 +72,7 @@ def _holds_turns(path: Path, format: str | None) -> bool:
 
 
 def register_edited(folder: Path, path: Path, excluded: dict[str, list[Span]]) -> None:
-    """Note one of the folder's own files, which respects only these exclusions and is not ours."""
+    """List a file in the output folder that someone has edited, with what it already leaves out."""
     _append(folder, [replace(_entry(folder, path, excluded, None), edited=True)])
 
 
@@ -86,7 +86,8 @@ def withdraw_from_derived(record: Record) -> list[Path]:
         elif not any(subtract(spans, entry.excluded[name]) for name, spans in now.items()):
             kept[path] = entry
         elif not path.is_file():
-            missing += [] if entry.edited else [str(path)]
+            if not entry.edited:
+                missing.append(str(path))
         elif (checksum := _checksum(path)) != entry.checksum:
             if not entry.edited:  # Otherwise it has been mended since it was listed.
                 kept[path] = replace(entry, checksum=checksum, edited=True)
@@ -112,7 +113,7 @@ def _withdrawn(record: Record, name: str) -> list[Span]:
 
 
 def _withdraw_voices(path: Path, entry: _Derived, record: Record) -> _Derived:
-    """A file of voices may have samples of any recording, and is added to after it is listed."""
+    """Drop the withdrawn samples. All recordings count, since more may have been enrolled since."""
     recordings = record.catalogue.recordings.values()
     excluded = {own.name: own.withdrawn for own in recordings if own.withdrawn}
     if excluded != entry.excluded:
@@ -130,7 +131,7 @@ def _rewrite(path: Path, format: str, excluded: Mapping[str, list[Span]]) -> boo
     """Write annotations again without the stretches, or return False if that cannot be done."""
     try:
         annotations = read_annotations(path, format, recordings=list(excluded))
-        # A draft that is read back has lost its turns.
+        # Reading drops the turns of untouched drafts, so writing them again would empty them.
         if annotations.keys() - excluded.keys() or any(a.drafts for a in annotations.values()):
             return False
         cut = {name: without_excluded(own, excluded[name]) for name, own in annotations.items()}
@@ -169,8 +170,10 @@ def _append(folder: Path, entries: list[_Derived]) -> None:
 
 def _read(folder: Path) -> dict[Path, _Derived]:
     """Return the latest entry of each file, by where the file is now."""
+    if not (folder / LIST).exists():
+        return {}
     entries, now = {}, absolute(folder)
-    for line in (folder / LIST).read_bytes().splitlines() if (folder / LIST).exists() else ():
+    for line in (folder / LIST).read_bytes().splitlines():
         try:
             entry = _Derived(**json.loads(line))
         except (ValueError, TypeError):  # An empty line, or one that a kill cut short.

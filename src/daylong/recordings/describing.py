@@ -34,7 +34,7 @@ def describe(
 ) -> dict[str, Recording]:
     """Return the recording of each annotation, unless it is discarded or was never finished.
 
-    An output folder or a ChildProject dataset that holds `source` gives what it knows unasked.
+    If `source` lies in an output folder or a ChildProject dataset, what that knows is used too.
     """
     folder = output_folder(source)
     record = read_with_list(folder) if folder else Record(source)
@@ -76,7 +76,7 @@ def describe(
 
 
 def remembered_entries(tables: Iterable[Path]) -> list[Entry]:
-    """Return the rows of those tables that are still there. The record has what the others said."""
+    """Return the rows of the tables that still exist. For the others, the recorded facts stand."""
     entries = []
     for table in tables:
         if table.exists():
@@ -119,7 +119,7 @@ def _add_audio(catalogue: Catalogue, recordings: Collection[Recording], path: Pa
 
 
 def _link(own: Recording, audio: Path, is_copy: bool) -> None:
-    """Give a recording its audio. In some other recording, its exclusions would be misplaced."""
+    """Give a recording its audio. A file of another length is refused: exclusions would miss."""
     if not own.duration:
         own.duration = exact_length(audio)
     elif is_copy and all(

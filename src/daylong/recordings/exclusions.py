@@ -1,4 +1,7 @@
-"""Place a list of withdrawn stretches in the lab's recordings, or stop: a slip would be a leak."""
+"""Find the recording and the time that each row of a list of withdrawn stretches means.
+
+A row in doubt stops the command, since a wrong guess would expose what a family withdrew.
+"""
 
 import datetime as dt
 import difflib
@@ -9,7 +12,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from daylong.errors import InputError
-from daylong.filenames import EXCLUDE_UEM, FOLDER_RECORD
+from daylong.filenames import EXCLUDE_UEM, FOLDER_RECORD, is_network_share
 from daylong.formats.annotations import Annotation, read_annotations
 from daylong.formats.annotations.exclusions import Exclusion, read_exclusions
 from daylong.formats.text import DAY, plain_name
@@ -48,9 +51,10 @@ def _adopt(others: Collection[Recording], catalogue: Catalogue) -> None:
     catalogue.adopt_exclusions(others)
     found = {other for same in catalogue.counterparts(others).values() for other in same}
     references = catalogue.references()
-    for other in (other for other in others if other.excluded and other not in found):
-        for own in references.candidates(other.name):
-            own.excluded = union([*own.excluded, *other.excluded])
+    for other in others:
+        if other.excluded and other not in found:
+            for own in references.candidates(other.name):
+                own.excluded = union([*own.excluded, *other.excluded])
 
 
 def lift_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -> None:
@@ -85,6 +89,8 @@ def check_inside(recording: Recording) -> None:
 
 
 class _Placer:
+    """Turns rows into stretches of recordings. If `is_bounded`, each must start in its audio."""
+
     def __init__(self, catalogue: Catalogue, given: Sequence[Recording], is_bounded: bool) -> None:
         self._recordings, self._given, self._is_bounded = catalogue.recordings, given, is_bounded
         self._references = References(self._recordings.values())
@@ -99,7 +105,7 @@ class _Placer:
             log.warning("%s: marks no stretch of any recording", path)
         for row in rows:
             for own, (start, end) in self._place(row, is_alone=path.is_file()):
-                # Outwards, to the milliseconds in which all our files are written.
+                # Our files hold milliseconds. Round outwards, so that nothing withdrawn is left.
                 edges = math.floor(1000 * start + 1e-6), math.ceil(1000 * end - 1e-6)
                 placed[own].append((edges[0] / 1000, edges[1] / 1000))
         return placed
@@ -159,7 +165,7 @@ class _Placer:
 
     def _by_content(self, audio: Path) -> Recording | None:
         """Return the recording of which the list names a copy, or a link."""
-        content = "" if audio.drive[2:] else identify(audio)  # A share's host is not contacted.
+        content = "" if is_network_share(audio) else identify(audio)
         same = [own for own in self._recordings.values() if content and own.content == content]
         return same[0] if len(same) == 1 else None
 
@@ -235,10 +241,10 @@ def _during(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> Span | None
 
 
 def _find_pauses(own: Recording, row: Exclusion) -> None:
-    """A paused recorder's audio is behind the clock, by as much as only its .its file says."""
-    its = own.audio.with_suffix(".its") if own.audio else None
+    """Read a LENA recorder's pauses from its .its file. They put the audio behind the clock."""
     if own.pauses:
         return
+    its = own.audio.with_suffix(".its") if own.audio else None
     if its and its.is_file():
         [annotation] = read_annotations(its).values()
         own.note(annotation)

@@ -30,7 +30,7 @@ def identify(audio: Path) -> str:
 
 
 def inspect_files(paths: Iterable[Path], known: Iterable[Recording]) -> list[Recording]:
-    """Return a nameless recording for each file. Those that are known and unchanged go unread."""
+    """Return a nameless recording for each file. Known files that are unchanged are not read."""
     contents = {(own.audio, own.stamp): own.content for own in known}
     stamps = {path: stamp(path) for path in paths}
     return [
@@ -40,11 +40,12 @@ def inspect_files(paths: Iterable[Path], known: Iterable[Recording]) -> list[Rec
 
 
 def recognise(files: Sequence[Recording], known: Iterable[Recording]) -> dict[Recording, Recording]:
-    """Return the known recording that each file is, for those that are one. The surest go first."""
+    """Map each file that is a known recording to that recording, by the surest evidence first."""
     pairs: dict[Recording, Recording] = {}
     left = [own for own in known if own.audio]
 
     def pair(key: Callable[[Recording, Path], Hashable], among: Iterable[Recording]) -> None:
+        """Pair each unpaired file with one of `among` that has the same, non-empty key."""
         waiting = defaultdict(list)
         for own in among:
             waiting[own.audio and key(own, own.audio)].append(own)
@@ -97,7 +98,7 @@ def update_from_file(recording: Recording, file: Recording) -> bool:
 
 
 def file_is_gone(recording: Recording) -> bool:
-    """Say whether its place is empty, or holds another file now."""
+    """Say whether the recording's path now holds no file, or another one."""
     if recording.audio is None or not recording.has_audio:
         return True
     is_changed = bool(recording.content) and stamp(recording.audio) != recording.stamp

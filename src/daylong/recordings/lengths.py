@@ -14,14 +14,17 @@ _HEADER_ERROR = 1.05  # by which an MP3's header may overstate its length
 
 
 def length_past(recording: Recording, seconds: float) -> float:
-    """Return a length that is exact if it is not over `seconds`; infinity if it is not known."""
+    """Return the length, as exactly as is needed to tell whether it exceeds `seconds`.
+
+    It is infinite if it is not known.
+    """
     if recording.duration or not (recording.audio and recording.has_audio):
         return recording.duration or recording.facts.duration or math.inf
     if (rough := rough_length(recording.audio)) > _HEADER_ERROR * seconds:
         return rough
     try:
         recording.duration = exact_length(recording.audio)
-    except InputError:  # It will fail by itself, and keeps its exclusions for when it is mended.
+    except InputError:  # Diarizing will report the fault. The exclusions wait for a good file.
         return math.inf
     return recording.duration
 

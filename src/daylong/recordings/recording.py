@@ -37,7 +37,7 @@ class Recording:
     audio: Path | None = None  # where it was last seen
     stamp: str = ""  # the file's size and date then
     content: str = ""  # see `identify`
-    # Where and what it has been before, so that neither an old name nor an old copy is a stranger.
+    # Its earlier paths and contents, so that an old name or an old copy is still recognised.
     earlier_paths: list[Path] = field(default_factory=list)
     earlier_contents: list[str] = field(default_factory=list)
     duration: float | None = None

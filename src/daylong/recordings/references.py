@@ -35,7 +35,7 @@ class References:
         """Return the one recording that the reference fits, if any. Several are an error."""
         found, by_id = self.candidates(reference), self._by_id.get(reference)
         if len(found) > 1 and by_id:
-            # An id is not put in doubt by what another file used to be called.
+            # An exact id wins over recordings that only used to have such a name.
             key = _key([reference])
             found = [own for own in found if own is by_id or key in _spellings(own, [])]
         if len(found) > 1:

@@ -46,7 +46,7 @@ class Entry(NamedTuple):
     """A row of the table."""
 
     id: str  # what tells it from the table's other recordings
-    audio: Path  # where its file would be, which need not be so
+    audio: Path  # where the row says that its file is; it need not exist
     facts: Facts
     row: Row
 
@@ -71,7 +71,7 @@ def read_entries(path: Path) -> list[Entry]:
 
 
 def dataset_of_table(path: Path) -> Path:
-    """Return the dataset whose recordings.csv this is, since it holds more, or else the path."""
+    """Return the whole dataset if the path is a ChildProject recordings.csv, or else the path."""
     full = absolute(path)
     return full.parents[1] if full.parts[-2:] == childproject.RECORDINGS.parts else path
 
@@ -115,7 +115,7 @@ def _aliased(row: Row) -> Row:
 
 
 def _facts(row: Row, reference: str, discarded: bool) -> Facts:
-    if discarded:  # Its other cells are often the reason.
+    if discarded:  # Its other cells are not read: they are often what is wrong with it.
         return Facts(reference, discarded=True)
     if {"child", "family"} & row.cells.keys() and not (row.has("child") or row.has("family")):
         raise row.error("names neither a child nor a family; fill one in")

@@ -13,7 +13,7 @@ from daylong.errors import InputError
 
 PARTIAL_PATTERN = ".*.partial"
 
-# Told of each file before it is written, so that even a killed stage knows which are its own.
+# Called with each file before it is written, so that even a killed stage has listed its outputs.
 CLAIM: ContextVar[Callable[[Path], None] | None] = ContextVar("claim", default=None)
 _THROWAWAY: ContextVar[Path | None] = ContextVar("throwaway", default=None)
 
@@ -92,7 +92,7 @@ def check_permit(permit: Path) -> None:
 
 
 def remove(path: Path) -> None:
-    """Remove a file or a tree, if it is there. A tree vanishes at once, even from its writers."""
+    """Remove a file or a tree, if it is there. A tree is renamed first, to be gone at once."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path.rename(_draft_beside(path)), ignore_errors=True)
     else:

@@ -13,7 +13,7 @@ from daylong.runner.fingerprints import RECORD, fingerprint
 
 @dataclass
 class Record:
-    """Holds no dates, so that redoing a stage does not outdate the stages after it."""
+    """What made a directory. It holds no dates, so redoing a stage outdates none after it."""
 
     stage: int = field(compare=False)
     function: str
@@ -60,7 +60,7 @@ def history(directory: Path, found: dict[Path, Record] | None = None) -> dict[Pa
     found = {} if found is None else found
     record = None if directory in found else read_record(directory)
     if record is not None:
-        # A copy, such as a model given to a colleague, no longer answers to its sources.
+        # The sources of a copied directory, such as a colleague's model, are not checked.
         if record.directory == str(directory):
             for source in record.inputs:
                 history(Path(source), found)

@@ -71,7 +71,7 @@ def make_blocks(
 
     drafts = permit.parent
     THREADS.set(threads)
-    # Once it has freed a block this large, glibc keeps freed memory for reuse. Otherwise it returns
+    # Allocate and free 30 MB, after which glibc keeps freed memory for reuse. Otherwise it returns
     # each temporary array to the system, and the next one pays for every page again.
     bytes(30 << 20)
     write = task()

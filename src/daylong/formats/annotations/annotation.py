@@ -50,6 +50,11 @@ class Annotation:
     # The time in the audio and the length of each pause of the recorder, sorted.
     pauses: list[tuple[float, float]] = field(default_factory=list)
 
+    def raise_any_fault(self) -> None:
+        """For readers that use every label, and so can leave no faulty line out."""
+        if self.faults:
+            raise next(iter(self.faults.values()))
+
 
 Annotations = dict[str, Annotation]
 

@@ -62,10 +62,10 @@ def clip_tiers(annotation: Annotation, contents: Tiers) -> dict[str, list[Interv
 
 
 def _untouched(clips: list[Interval], contents: Tiers) -> list[Span]:
-    """Return the drafts that hold what they were written with.
+    """Return the drafts that still hold what they were written with.
 
-    An empty one gives an annotator nothing to change, so it counts as done once a later one is.
-    An earlier one proves nothing: in a blank file, every clip that is still to do is empty.
+    A silent clip gives an annotator nothing to change, so an empty draft counts as done once a
+    later clip has been changed. Annotators work in order, so an earlier change proves nothing.
     """
     unchanged = [
         (start, end)

@@ -59,11 +59,8 @@ def read(path: Path) -> Annotations:
         own.text for kind in set(annotation.sampling.values()) for own in tiers[f"code_{kind}"]
     ]
     if marks and not any(marks) and is_ours(path):
-        annotation.drafts, annotation.stretches, annotation.sampling = (
-            [*annotation.sampling],
-            [],
-            {},
-        )
+        annotation.drafts = list(annotation.sampling)
+        annotation.stretches, annotation.sampling = [], {}
     annotation.audio = _linked_audio(media, path)
     return sole_recording(path, annotation)
 

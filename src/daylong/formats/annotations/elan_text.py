@@ -70,7 +70,10 @@ def _interval(cells: list[str]) -> Interval:
 
 
 def _reading(cells: list[str]) -> tuple[list[float], str]:
-    """Return the leading times, each in the first of its units, and the text that follows."""
+    """Return the leading times and the text that follows them.
+
+    ELAN may export each time in several notations side by side; only the first is kept.
+    """
     values = [round(parse_seconds(cell), 3) for cell in takewhile(TIME.fullmatch, cells)]
     factors = (1, 1000) if len(values) > 3 else ()
     times = values[:1]

@@ -1,4 +1,4 @@
-"""Lists of withdrawn stretches. A list is read whole and in one way, or not at all."""
+"""Lists of withdrawn stretches. Any line that is unreadable or ambiguous refuses the whole list."""
 
 import datetime
 import re
@@ -101,16 +101,21 @@ def _names_recordings(columns: set[str]) -> bool:
 
 
 def _from_annotations(path: Path, format: str | None) -> Iterator[Exclusion]:
-    for number, line in read_lines(path) if format == "uem" else ():
-        if commented := _COMMENTED_ID.fullmatch(line):
-            remedy = f"delete it, or write the recording's id, _{commented[1]}"
-            raise InputError(f"is a comment; {remedy}", path, number)
+    if format == "uem":
+        _refuse_commented_rows(path)
     for name, raw in read_file(path, format).items():
-        for fault in raw.faults.values():
-            raise fault
+        raw.raise_any_fault()
         reference = (raw.reference or name) if raw.named else path.stem
         for start, end in union(raw.turns) or raw.stretches or ():
             yield Exclusion(reference, raw.named, start, end, path, audio=raw.audio)
+
+
+def _refuse_commented_rows(uem: Path) -> None:
+    """A recording whose name starts with # or ; would make its row a comment, and so be missed."""
+    for number, line in read_lines(uem):
+        if commented := _COMMENTED_ID.fullmatch(line):
+            remedy = f"delete it, or write the recording's id, _{commented[1]}"
+            raise InputError(f"is a comment; {remedy}", uem, number)
 
 
 def _from_lines(sheet: Sheet) -> Iterator[tuple[Exclusion, Typed]]:

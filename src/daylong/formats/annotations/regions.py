@@ -44,8 +44,8 @@ def read_coverage(
     for name, raw in read_labels(path, None, recordings, resolve=resolve):
         if raw.stretches is None and raw.people is not None:
             raise InputError("marks no annotated stretches; give a UEM", raw.source)
-        for fault in raw.faults.values() if raw.stretches is None else ():
-            raise fault
+        if raw.stretches is None:
+            raw.raise_any_fault()
         listed = [turn for turn in raw.turns if turn.speaker != EXCLUDED]
         spans[name] += union(listed) if raw.stretches is None else [*raw.stretches, *raw.drafts]
     return {name: sorted(own) for name, own in spans.items()}

@@ -48,8 +48,7 @@ def read_rttm(path: Path) -> dict[str, list[Turn]]:
     """Return each recording's turns as written. Users' files go through `read_annotations`."""
     annotations = {name: own for name, own in read(path).items() if own.named}
     for annotation in annotations.values():
-        for fault in annotation.faults.values():
-            raise fault
+        annotation.raise_any_fault()
     return {name: in_order(annotation.turns) for name, annotation in annotations.items()}
 
 

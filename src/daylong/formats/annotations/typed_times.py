@@ -105,7 +105,8 @@ def check_notation(stretches: Sequence[Typed], path: Path, separator: str) -> No
 def names_a_stretch(cells: Sequence[str], after: float = 0.0) -> bool:
     """Say whether cells that should be remarks hold two times side by side.
 
-    Plain numbers must rise. In two cells they may be a visit and an age, so must follow `after`.
+    Two plain numbers count only if they rise. In separate cells they could as well be a visit and
+    an age, so there the first must also be at least `after`, the end of the row's own stretch.
     """
     for found in _RANGE.finditer("\t".join(cells)):
         numbers = [float(text) for text in found.groups() if re.fullmatch(r"\d+(\.\d+)?", text)]

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal
 
 from daylong.formats.annotations import rttm
 from daylong.formats.annotations.annotation import Annotation, Annotations
@@ -77,7 +78,12 @@ def _labels(annotations: Annotations) -> set[str]:
     return {turn.speaker for annotation in annotations.values() for turn in annotation.turns}
 
 
-def _verdict(spelt: set[str]) -> str:
+def _verdict(spelt: set[str]) -> Literal["vtc", "key child", "open", "speech", "other"]:
+    """Judge what one file's labels show.
+
+    `vtc`: it is VTC's, so `CHI` is other children. `key child`: `CHI` is the key child. `open`:
+    `CHI` could be either. `speech`: it has only SPEECH. `other`: `CHI` needs no decision.
+    """
     labels = {label.upper() for label in spelt}
     others = {n for n in labels - LABELS - _ONLY_VTC if not (is_nobody(n) or is_electronic(n))}
     has_people = any(map(declared_type, others))  # such as FA1 or MOT, which VTC never writes

@@ -1,4 +1,4 @@
-"""The mean of a recording's channels, in which one that is wired the other way round is turned."""
+"""The mean of a recording's channels. One of reversed polarity is inverted, or it would cancel."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ _OPPOSED = -0.3
 
 
 def mean_of_channels(frames: np.ndarray) -> np.ndarray:
-    """Mix (frames, channels), turning each channel that opposes the first loud one.
+    """Mix (frames, channels), inverting each channel that opposes the first loud one.
 
     Only these frames are judged, so that no excluded stretch of the file has a say.
     """

@@ -51,7 +51,7 @@ def ffmpeg_chunks(
     if ffmpeg is None:
         message = "not audio that can be read without ffmpeg; if it is audio, install ffmpeg"
         raise InputError(message, name)
-    # The prefix keeps any name a file's name, and the list keeps a playlist off the network.
+    # `file:` stops a name from being read as a URL, and the whitelist keeps playlists offline.
     source = ["-protocol_whitelist", "file", "-i", f"file:{path.absolute()}", "-map", "0:a:0"]
     if is_unfinished_wav:
         source = ["-ignore_length", "1", *source]

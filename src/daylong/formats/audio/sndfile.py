@@ -1,4 +1,4 @@
-"""Open files with libsndfile, which left alone would lose the end of many without a word."""
+"""Open files with libsndfile, and catch the cases in which it silently loses a file's end."""
 
 import io
 import os

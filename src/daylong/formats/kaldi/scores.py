@@ -29,7 +29,7 @@ TUNING = "tuning.json"
 
 
 def read_windows(directory: Path, stage: int, *tables: str) -> DataDir:
-    """Read windows and tables that `stage` makes. Kaldi's have no parents: all share one."""
+    """Read the windows and tables of `stage`. Without `utt2parent`, recordings are the parents."""
     for name in tables:
         if not (directory / name).exists():
             raise InputError(f"no {name} is there; name the directory of stage {stage}", directory)

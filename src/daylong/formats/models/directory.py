@@ -109,7 +109,7 @@ def append_array(stream: IO[bytes], array: np.ndarray) -> None:
 
 
 def map_arrays(path: Path) -> dict[str, np.ndarray]:
-    """Map what `save_arrays` wrote, so that jobs share it and none copies it. NumPy cannot."""
+    """Memory-map what `save_arrays` wrote, so that jobs share one copy. `np.load` maps no .npz."""
     arrays = {}
     try:
         with path.open("rb") as file:

@@ -98,7 +98,7 @@ def _figures(fit: Fit | None, index: int, is_counted: bool) -> list[float]:
     estimate, low, high, floor = (column[index] for column in fit.corrected)
     alone, alone_low, alone_high, _ = (column[index] for column in fit.annotated_only)
     width = (high - low) / (alone_high - alone_low) if alone_high - alone_low > 1e-9 else math.nan
-    floor = floor if width == width else math.nan
+    floor = math.nan if math.isnan(width) else floor
     # Half the width is a quarter of the variance, and only what is above the floor shrinks.
     times = (1 - floor) / (0.25 - floor) if floor < 0.25 else math.nan
     rates = (fit.automatic[index] if is_counted else math.nan, estimate, low, high, alone)

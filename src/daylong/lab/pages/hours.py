@@ -55,8 +55,9 @@ class Hours:
             voice: np.zeros((len(self.numbers), len(MEASURES))) for voice in self.line.voices
         }
         for hour, totals in hourly_totals(day).items():
-            for voice, amounts in totals.people.items() if hour in self.numbers else ():
-                self._amounts[voice][hour - self.numbers.start] = amounts
+            if hour in self.numbers:
+                for voice, amounts in totals.people.items():
+                    self._amounts[voice][hour - self.numbers.start] = amounts
         self.colours = colours({voice: self.of("speech_s", voice).sum() for voice in self._amounts})
 
     def of(self, measure: str, voice: Voice) -> np.ndarray:

@@ -86,7 +86,7 @@ def prepare_listening(recording: Labelled, copy_stem: Path, may_copy: bool) -> L
 
 
 def _without_audio(recording: Labelled) -> Listening:
-    """A file on a disk that is unplugged may come back, and an output folder knows its content."""
+    """Link a missing file all the same if it could be played as it is: its disk may come back."""
     audio = recording.audio
     if not audio or audio.suffix.lower() not in _EXACT_SUFFIXES:
         return Listening()

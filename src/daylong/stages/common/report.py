@@ -22,7 +22,7 @@ from daylong.runner.records import check_current, history, read_record
 from daylong.study.layout import SCORE_COLUMNS, SCORES, SUMMARY, SWEEP, Run, Trial, rttm_name
 from daylong.turns import Turn
 
-_PAGE = ".page"  # Its links hold only one folder up, where it is report.html.
+_PAGE = ".page"  # hidden, since its links work only in its copy one folder up, report.html
 _FINDINGS = "findings.txt"
 
 

@@ -57,7 +57,7 @@ def find_speech(
             settings.source, settings.file, settings.sha256, settings.revision
         )
     syllables = activity and find_syllable_network(activity)
-    # Where the network was found does not change the result, and is nobody else's business.
+    # `source` is kept out of the record: it does not change the result, and may be a private path.
     _find_speech(data, segmentation, activity, syllables, out, replace(settings, source=""), jobs)
 
 

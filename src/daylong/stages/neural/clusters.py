@@ -33,7 +33,7 @@ def cluster_speakers(
 
     If `embedding` names a second network, it hears a sample of each cluster.
     """
-    # Where the network was found does not change the result, and is nobody else's business.
+    # `source` is kept out of the record: it does not change the result, and may be a private path.
     pathless = replace(embedding, source="")
     _cluster_speakers(vectors, find_pretrained(embedding), out, settings, pathless, jobs)
 

@@ -32,9 +32,9 @@ _BLOCK_PIECES = 5000
 class _Recording(NamedTuple):
     name: str
     family: str  # its own name, if it has none
-    file: Path
+    file: Path  # stage 9's arrays, which start at `offset` in it
     offset: int
-    size: int  # pieces
+    size: int  # its number of pieces
     told: Told
     electronic: list[Span]
 
