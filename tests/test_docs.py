@@ -47,6 +47,17 @@ def test_links_and_scripts_exist(page):
 
 
 @each_page
+def test_linked_sections_exist(page):
+    missing = []
+    for name, anchor in re.findall(r"\]\(([\w./]*)#([^)]+)\)", page.read_text("utf-8")):
+        text = (page.parent / name if name else page).read_text("utf-8")
+        headings = re.findall(r"^#+ (.*)", text.lower(), re.M)
+        if anchor not in {re.sub(r"[^\w -]", "", line).replace(" ", "-") for line in headings}:
+            missing.append(f"{name}#{anchor}")
+    assert missing == []
+
+
+@each_page
 def test_toml_examples_load(page, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     example = shutil.copytree(ROOT / "conf", tmp_path / "conf") / "example.toml"
@@ -85,7 +96,8 @@ def test_the_examples_of_diarizing_run(recipe, tmp_path):
     (tmp_path / "recordings").mkdir()
     shutil.copy(recipe.test_set / f"audio/{clip}.wav", tmp_path / "recordings/day.wav")
     write_rttm(tmp_path / "reference.rttm", {"day": read_rttm(recipe.test_set / "ref.rttm")[clip]})
-    (tmp_path / "naps.csv").write_text(examples(ROOT / "docs/diarizing.md", "text")[0])
+    naps = examples(ROOT / "docs/recordings.md", "text")[1]
+    (tmp_path / "naps.csv").write_text(naps.replace("ana_day", "day"))
     shown = [line for line in commands(ROOT / name) if line.startswith("daylong ")]
     run(["bash", "-ec", "\n".join(shown)], tmp_path)
     for code in examples(ROOT / name, "python"):
@@ -93,10 +105,7 @@ def test_the_examples_of_diarizing_run(recipe, tmp_path):
     assert (tmp_path / "turns/eaf/day.eaf").exists()
 
 
-@pytest.mark.parametrize("name", ["formats.md", "scoring.md"])
-def test_the_examples_of_converting_and_scoring_run(
-    name, daylong, shared_data, tmp_path, monkeypatch
-):
+def test_the_examples_of_converting_and_scoring_run(daylong, shared_data, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     day = {"day": Annotation([Turn(1, 2, "FA1"), Turn(2, 4, "MA1")], stretches=[(0, 5)])}
     for path in (
@@ -111,7 +120,7 @@ def test_the_examples_of_converting_and_scoring_run(
     shutil.copy(next(shared_data.glob("formats/lena/*.its")), "day.its")
     Path("recordings").mkdir()
     soundfile.write("recordings/day.wav", np.zeros(48000), 8000)
-    shown = [line for line in commands(ROOT / "docs" / name) if line.startswith("daylong ")]
+    shown = [line for line in commands(ROOT / "docs/formats.md") if line.startswith("daylong ")]
     assert shown
     for command in (line for line in shown if "DATASET" not in line):  # ChildProject's tests do.
         outcome = daylong(*shlex.split(command)[1:])
@@ -132,14 +141,15 @@ def checkout(tmp_path):
 def test_the_examples_of_types_and_households_run(recipe, checkout):
     page, reference = ROOT / "docs/people.md", read_rttm(recipe.test_set / "ref.rttm")
     clips = {"ana_day": "synthetic_test0_clip0", "ben_day": "synthetic_test1_clip0"}
-    (checkout / "recordings").mkdir()
     for name, clip in clips.items():
-        shutil.copy(recipe.test_set / f"audio/{clip}.wav", checkout / f"recordings/{name}.wav")
+        audio = checkout / f"recordings/{name.replace('_', '/')}.wav"
+        audio.parent.mkdir(parents=True)
+        shutil.copy(recipe.test_set / f"audio/{clip}.wav", audio)
     truth = {name: reference[clip] for name, clip in clips.items()}
     write_rttm(checkout / "vtc.rttm", truth)
-    (checkout / "home.csv").write_text(examples(page, "text")[0])
-    shown = [line for line in commands(page) if "--model large" not in line]  # a download
-    run(["bash", "-ec", "\n".join(shown)], checkout)
+    (checkout / "lab.csv").write_text(examples(ROOT / "docs/recordings.md", "text")[0])
+    types, household, *_ = examples(page, "bash")  # Naming and enrolling have their own tests.
+    run(["bash", "-ec", types + household], checkout)
     typed = read_rttm(checkout / "within_types/ana_day.rttm")["ana_day"]
     assert {turn.voice_type for turn in typed} == {turn.voice_type for turn in truth["ana_day"]}
     assert read_rttm(checkout / "household/ben_day.rttm")["ben_day"]

@@ -68,15 +68,19 @@ def test_audio_of_another_length_than_was_diarized_is_not_used(daylong, lab):
     assert made() == ["index", "morning", "noon"]
 
 
-def examples(root, name, language):
-    text = (root / "docs" / name).read_text("utf-8")
+def examples(root, name, language, heading=""):
+    sections = (root / "docs" / name).read_text("utf-8").split("\n## ")
+    text = "".join(section for section in sections if section.startswith(heading))
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def test_the_examples_of_pages_run(daylong, root, lab):
     (lab / "names").mkdir()
-    (lab / "names/ana.names.json").write_text(examples(root, "pages.md", "json")[0])
-    for line in "".join(examples(root, "pages.md", "bash")).splitlines():
+    (lab / "names/ana.names.json").write_text(examples(root, "people.md", "json")[0])
+    browsing = examples(root, "diarizing.md", "bash", "Browsing")
+    naming = examples(root, "people.md", "bash", "Naming")
+    assert browsing
+    for line in "".join(browsing + naming).splitlines():
         if not line.startswith("daylong enrol"):  # which needs the networks, and real speech
             assert daylong(*shlex.split(line)[1:]).status == 0, line
     assert "MOT" in (lab / "pages/noon.html").read_text("utf-8")
