@@ -13,9 +13,9 @@ def completed(annotations: Annotations, recordings: Mapping[str, Recording]) -> 
     """Return those whose recordings are known, by id, with their audio, length and exclusions."""
     known: Annotations = {}
     for name in sorted(annotations.keys() & recordings.keys()):
-        own, annotation = recordings[name], annotations[name]
-        if own.duration:
-            check_times(own.name, annotation, own.duration)
-        annotation = replace(annotation, audio=own.audio, duration=own.duration)
-        known[own.name] = without_excluded(annotation, own.excluded)
+        recording, annotation = recordings[name], annotations[name]
+        if recording.duration:
+            check_times(recording.name, annotation, recording.duration)
+        annotation = replace(annotation, audio=recording.audio, duration=recording.duration)
+        known[recording.name] = without_excluded(annotation, recording.excluded)
     return known

@@ -121,7 +121,7 @@ def _read(
         format=options.get("format"),
         tiers=tiers,
     )
-    if not any(turn.voice_type for own in recordings for turn in own.turns):
+    if not any(turn.voice_type for rec in recordings for turn in rec.turns):
         log.warning("No speaker has a voice type; name them, as in --tier speaker1=FA1")
     return within_window(recordings, options.get("between"))
 
@@ -130,7 +130,7 @@ def _clips(
     ref: str | Path, recordings: Sequence[Labelled], options: Options, silent_too: bool = False
 ) -> list[Clip]:
     human = read_reference(Path(ref), recordings, _tiers(options), options.get("offset"))
-    path, known = options.get("uem"), {own.name: own for own in recordings}
+    path, known = options.get("uem"), {rec.name: rec for rec in recordings}
     uem = read_coverage(Path(path), known, resolver(known)) if path else None
     if uem and silent_too:
         human = with_silent_recordings(human, recordings, uem)
@@ -152,7 +152,7 @@ def _write(
     inputs = [Path(path) for path in arguments if isinstance(path, str | Path)]
     files = {out / name: text for name, text in texts.items()}
     write_outputs(files, inputs)
-    names = [own.name for own in recordings]
+    names = [rec.name for rec in recordings]
     register(inputs[0], dict.fromkeys(files, names))
 
 

@@ -51,7 +51,7 @@ def sample(
         [method] if isinstance(method, str) else method, clips, length, minutes, every
     )
     recordings = within_window(read_labelled(turns, **inputs), between)
-    known = {own.name: own for own in recordings}
+    known = {rec.name: rec for rec in recordings}
     taken = read_coverage(Path(avoid), known, resolver(known)) if avoid else {}
     drafts = make_drafts(
         recordings, requests, for_whole_lab=minutes is not None, taken=taken, blank=blank, seed=seed
@@ -66,9 +66,9 @@ def sample(
         files = dict(zip(drafts, paths, strict=True))
         register(Path(turns), {path: [name] for name, path in files.items()})
     rows = [
-        (name, own.child, own.family, *span, kind, weights.get(span), own.audio, files.get(name))
+        (name, rec.child, rec.family, *span, kind, weights.get(span), rec.audio, files.get(name))
         for name, draft in drafts.items()
-        for own, weights in [(known[name], draft.weights)]
+        for rec, weights in [(known[name], draft.weights)]
         for span, kind in sorted(draft.sampling.items())
     ]
     return DataFrame(rows, columns=_COLUMNS).astype({"start": float, "end": float, "weight": float})

@@ -92,9 +92,10 @@ def compare(
     except ValueError as error:
         raise InputError(str(error)) from None
     hyps = read_annotations(hyp, hyp_format)
-    for own in hyps.values():
-        if own.stretches is None:  # A TextGrid may end at its last turn, before the audio does.
-            own.duration = None
+    for annotation in hyps.values():
+        # A TextGrid may end at its last turn, before the audio does.
+        if annotation.stretches is None:
+            annotation.duration = None
     refs = None
     if hyp.is_file() and ref.is_file() and not any(own.named for own in hyps.values()):
         # Of two lone files, the reference names the recording of one without ids.
@@ -102,13 +103,13 @@ def compare(
         hyps = dict(matched(hyps.items(), refs, hyp))
     found = describe(hyps, hyp, table, audio, exclude)
     discarded = hyps.keys() - found.keys()
-    known = {own.name: own for own in found.values()}
+    known = {rec.name: rec for rec in found.values()}
     hyps, resolve = completed(hyps, found), resolver(known)
     if refs is None:
         refs = read_annotations(ref, ref_format, tiers, known, resolve, offset)
     else:
         refs = dict(matched(refs.items(), known, ref, resolve))
-    refs = {name: own for name, own in refs.items() if name not in discarded}
+    refs = {name: annotation for name, annotation in refs.items() if name not in discarded}
     refs |= completed(refs, known)
     asked = read_coverage(uem, {*refs, *known}, resolve) if uem else None
     regions = _regions(refs, hyps, asked)
@@ -117,8 +118,8 @@ def compare(
             raise InputError("has only untouched drafts or excluded time; annotate some", ref)
         log.warning("only drafts or excluded time, so not scored: %s", some(empty))
     return score_report(
-        {name: own.turns for name, own in refs.items() if name not in empty},
-        {name: own.turns for name, own in hyps.items() if name not in empty},
+        {name: annotation.turns for name, annotation in refs.items() if name not in empty},
+        {name: annotation.turns for name, annotation in hyps.items() if name not in empty},
         {name: spans for name, spans in regions.items() if name not in empty},
         settings,
     )

@@ -86,10 +86,10 @@ def _read(args: argparse.Namespace, table: Path | None) -> Annotations:
     if args.audio and not args.audio.exists():
         raise InputError("no such file or folder; check --audio", args.audio)
     found = describe(annotations, args.input, table, args.audio, args.exclude)
-    if args.audio and (missing := [own.name for own in found.values() if not own.has_audio]):
+    if args.audio and (missing := [rec.name for rec in found.values() if not rec.has_audio]):
         raise InputError(f"has no audio named {some(missing)}; check --audio", args.audio)
     # Written out, a draft's empty clips would pass for annotated silence.
-    found = {name: own for name, own in found.items() if annotations[name].stretches != []}
+    found = {name: rec for name, rec in found.items() if annotations[name].stretches != []}
     if not found:
         raise InputError(
             "has only untouched drafts or discarded recordings; check the path", args.input
@@ -109,8 +109,8 @@ def _import_table(
     if format not in IMPORTABLE:
         log.warning("ChildProject imports only %s, so it gets no table", ", ".join(IMPORTABLE))
         return {}
-    listed = {own.id: own for own in read_recordings(dataset)}
-    resolve = resolver({key: Recording(key, own.audio) for key, own in listed.items()})
+    listed = {rec.id: rec for rec in read_recordings(dataset)}
+    resolve = resolver({key: Recording(key, rec.audio) for key, rec in listed.items()})
     files = []
     for key, annotation in annotations.items():
         if (recording := listed.get(resolve(key, annotation))) is None:
@@ -124,11 +124,11 @@ def _not_held(annotations: Annotations, format: str, is_printed: bool) -> list[s
     """Return what the annotations have that the output lacks, with a remedy where there is one."""
     lost, is_rttm = [], format in ("rttm", "vtc")
     if format in ("rttm", "vtc", "csv", "audacity") and any(
-        own.stretches for own in annotations.values()
+        annotation.stretches for annotation in annotations.values()
     ):
         lost.append("the annotated stretches (convert to .uem too)")
-    if is_rttm and any(own.electronic for own in annotations.values()):
+    if is_rttm and any(annotation.electronic for annotation in annotations.values()):
         lost.append("electronic sound")
-    if is_rttm and is_printed and any(own.excluded for own in annotations.values()):
+    if is_rttm and is_printed and any(annotation.excluded for annotation in annotations.values()):
         lost.append("the excluded stretches (write a file, which gets a list of them beside it)")
     return lost

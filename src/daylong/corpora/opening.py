@@ -86,7 +86,7 @@ def write_contents(
 
     `earlier` holds the digests of those `originals` that are copies themselves.
     """
-    files = {n: absolute(own.audio) for n, own in originals.items() if isinstance(own.audio, str)}
+    files = {n: absolute(rec.audio) for n, rec in originals.items() if isinstance(rec.audio, str)}
     copied = (name for name in files if files[name] != absolute(str(opened[name].audio)))
     if contents := {**{name: identify(files[name]) for name in copied}, **earlier}:
         write_pairs(out / CONTENTS, contents)

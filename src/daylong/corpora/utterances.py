@@ -21,7 +21,7 @@ def settle_times(contents: Contents) -> None:
         contents.data.segments = []
     else:
         pieces = (_allowed(contents, segment) for segment in contents.data.segments)
-        contents.data.segments = [piece for own in pieces for piece in own]
+        contents.data.segments = [piece for segments in pieces for piece in segments]
     for name, turns in sorted(contents.turns.items()):
         stretches = contents.stretches.get(name, [(0.0, math.inf)])
         stretches = [(start, _end(contents, name, start, end)) for start, end in stretches]

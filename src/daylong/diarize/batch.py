@@ -119,9 +119,9 @@ def _write_data(
                 "check that the times are its own, in seconds",
                 sources[name].audio,
             )
-    recordings = {name: own for name, own in opened.items() if name not in faults}
+    recordings = {name: rec for name, rec in opened.items() if name not in faults}
     findings = {
-        "readable": {name: (own.duration, signs[name]) for name, own in recordings.items()},
+        "readable": {name: (rec.duration, signs[name]) for name, rec in recordings.items()},
         "faults": {name: str(fault) for name, fault in faults.items()},
     }
     write_text(out / _FINDINGS, json.dumps(findings))
@@ -130,14 +130,14 @@ def _write_data(
 
 
 def _write_side_files(sources: Mapping[str, Source], out: Path) -> None:
-    if excluded := {name: own.excluded for name, own in sources.items() if own.excluded}:
+    if excluded := {name: source.excluded for name, source in sources.items() if source.excluded}:
         write_uem(out / EXCLUDE_UEM, excluded)
     if speech := {name: own.speech for name, own in sources.items() if own.speech is not None}:
         turns = {name: [Turn(*span, "speech") for span in speech[name]] for name in speech}
         write_rttm(out / SPEECH_RTTM, turns)
     if types := {name: own.types for name, own in sources.items() if own.types is not None}:
         write_rttm(out / TYPES_RTTM, types)
-    cells = {name: [getattr(own, c) for c in _CLIP_COLUMNS] for name, own in sources.items()}
+    cells = {name: [getattr(source, c) for c in _CLIP_COLUMNS] for name, source in sources.items()}
     if rows := [
         [name, *(int(cell) if isinstance(cell, bool) else cell for cell in own)]
         for name, own in cells.items()

@@ -50,7 +50,7 @@ def enrol_into(
     if not (samples := sample_turns(sources, turns, system, jobs)):
         raise InputError("nobody speaks alone within the audio; annotate more", annotations)
     annotated = {_person(sources[n].family, turn.speaker) for n in turns for turn in turns[n]}
-    if silent := sorted(annotated - {_person(own.family, own.name) for own in samples}):
+    if silent := sorted(annotated - {_person(sample.family, sample.name) for sample in samples}):
         log.warning("not enrolled, as they never speak alone for long enough: %s", some(silent))
     # A stretch that is enrolled again, as after a correction, loses its old samples.
     redone = {name: union(own) for name, own in turns.items()}
@@ -77,7 +77,7 @@ def _annotated(
         source.excluded = catalogue.recordings[name].excluded
     if found and all(annotation.stretches == [] for annotation in found.values()):
         raise InputError("has only untouched drafts; annotate some first", path)
-    return {name: own.turns for name, own in found.items() if name in sources}
+    return {name: annotation.turns for name, annotation in found.items() if name in sources}
 
 
 def _named_by_ear(

@@ -34,7 +34,7 @@ class FamilyLabels:
         """Return samples of the labels in the families' recordings that are not being redone."""
         if not system.is_neural:
             return []
-        wanted = {own.family: name for name, own in self._planned.items() if own.family}
+        wanted = {outcome.family: name for name, outcome in self._planned.items() if outcome.family}
         samples, apart = [], []
         for name, outcome in self._results.outcomes.items():
             if outcome.family not in wanted or not self._results.has_turns(name):
@@ -81,8 +81,10 @@ class FamilyLabels:
         results, network = self._results, system.speaker_network
         if (samples := results.memory.recall(name, network)) is not None:
             return samples
-        own = results.catalogue.recordings[name]
-        source = replace(like, audio=str(own.audio), stamp=own.stamp, excluded=own.excluded)
+        recording = results.catalogue.recordings[name]
+        source = replace(
+            like, audio=str(recording.audio), stamp=recording.stamp, excluded=recording.excluded
+        )
         try:
             turns = _clearest(results.read(name).turns)
             samples = sample_turns({name: source}, {name: turns}, system, jobs) if turns else []
@@ -94,7 +96,7 @@ class FamilyLabels:
 
 def _clearest(turns: list[Turn]) -> list[Turn]:
     by_label = by_speaker(sorted(solo_turns(turns), key=lambda turn: -turn.duration))
-    return [turn for own in by_label.values() for turn in own[:_TURNS_A_LABEL]]
+    return [turn for turns in by_label.values() for turn in turns[:_TURNS_A_LABEL]]
 
 
 def _turns_of(found: Mapping[str, Diarized], names: list[str]) -> Turns:

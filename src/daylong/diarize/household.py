@@ -15,7 +15,7 @@ from daylong.formats.text import some
 from daylong.recordings import Catalogue, Recording
 from daylong.recordings.enrolled import Enrolled
 from daylong.runner import Jobs
-from daylong.turns import subtract, union
+from daylong.turns import subtract
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +29,12 @@ class Households:
         voices.withdraw(others)
         enrolled_in = {sample.recording: sample.family for sample in voices.samples}
         self._enrolled_in: dict[str, str] = {}
-        for own, same in voices.catalogue.counterparts(others).items():
+        for recording, same in voices.catalogue.counterparts(others).items():
             if same:
                 other = same[0]
-                own.facts, own.audio = other.facts, other.audio if other.has_audio else own.audio
-                self._enrolled_in[other.name] = enrolled_in.get(own.name, "")
+                recording.facts = other.facts
+                recording.audio = other.audio if other.has_audio else recording.audio
+                self._enrolled_in[other.name] = enrolled_in.get(recording.name, "")
         self._samples: dict[str, list[Sample]] = defaultdict(list)
         for sample in assign_families(voices.samples, voices.catalogue.recordings):
             self._samples[sample.family].append(sample)
@@ -52,7 +53,7 @@ class Households:
             spans = [span for other in same for span in other.excluded]
             if recording.name in names and subtract(spans, recording.excluded):
                 log.info("%s: takes the exclusions in %s", recording.name, self._voices.path)
-                recording.excluded = union([*recording.excluded, *spans])
+                recording.exclude(spans)
                 self._sources[recording.name].excluded = recording.excluded
 
     def key(self, name: str) -> str:

@@ -104,16 +104,16 @@ def find_inputs(
         catalogue.include(record.catalogue.recordings.values())
         remembered = [*remembered, *record.tables]
     given, tables = _add_to(catalogue, paths, hints.table, remembered)
-    sources = {own.name: _source(own, hints) for own in sorted(given, key=lambda own: own.name)}
+    sources = {rec.name: _source(rec, hints) for rec in sorted(given, key=lambda rec: rec.name)}
     _add_speech(sources, hints, catalogue)
     if hints.lift:
         lift_from(Path(hints.lift), catalogue, given)
     if hints.exclude:
         exclude_from(Path(hints.exclude), catalogue, given)
-    for own in given:
-        if own.excluded and not own.duration:
-            check_inside(own)
-        sources[own.name].excluded = own.excluded
+    for recording in given:
+        if recording.excluded and not recording.duration:
+            check_inside(recording)
+        sources[recording.name].excluded = recording.excluded
     return Found(sources, tables)
 
 
@@ -139,15 +139,15 @@ def _add_to(
         entries = [entry for dataset in datasets for entry in listed[dataset]]
         entries += remembered_entries(table for table in tables if table not in listed)
     given = list(dict.fromkeys(catalogue.add(dict.fromkeys(audio), entries).values()))
-    unlisted = [own for own in given if own.content and own.name not in catalogue.listed]
+    unlisted = [rec for rec in given if rec.content and rec.name not in catalogue.listed]
     if table and unlisted:
-        names = some(sorted(own.name for own in unlisted))
+        names = some(sorted(rec.name for rec in unlisted))
         raise InputError(f"has no row for {names}; add one for each recording", table)
-    if tables and (strays := sorted(own.name for own in unlisted if not own.facts.reference)):
+    if tables and (strays := sorted(rec.name for rec in unlisted if not rec.facts.reference)):
         log.warning("%s: has no row, and so no family, for %s", tables[0], some(strays))
-    if discarded := [own.name for own in given if own.facts.discarded]:
+    if discarded := [rec.name for rec in given if rec.facts.discarded]:
         log.info("Marked as discarded, and left out: %s", some(discarded))
-    return [own for own in given if not own.facts.discarded], tables
+    return [rec for rec in given if not rec.facts.discarded], tables
 
 
 def _is_dataset_of(place: Path, paths: list[Path]) -> bool:
@@ -160,15 +160,15 @@ def _audio_in(folder: Path) -> list[Path]:
     """Return a folder's audio. An output folder that has none stands for its recordings."""
     if (audio := find_audio(folder)) or not (folder / FOLDER_RECORD).is_file():
         return audio
-    return [Path(own.audio) for own in read_with_list(folder).outcomes.values()]
+    return [Path(outcome.audio) for outcome in read_with_list(folder).outcomes.values()]
 
 
-def _source(own: Recording, hints: Hints) -> Source:
-    facts = own.facts
+def _source(recording: Recording, hints: Hints) -> Source:
+    facts = recording.facts
     return Source(
-        audio=str(own.audio),
-        stamp=own.stamp,
-        content=own.content,
+        audio=str(recording.audio),
+        stamp=recording.stamp,
+        content=recording.content,
         channel=hints.channel,
         num_speakers=hints.num_speakers,
         family=ONE_FAMILY if hints.one_family else facts.family or None,
@@ -208,7 +208,7 @@ def note_annotations(annotations: Annotations, catalogue: Catalogue) -> None:
 
 
 def _check_coverage(file: Path, found: Collection[str], sources: Mapping[str, Source]) -> None:
-    missing = [name for name, own in sources.items() if own.content and name not in found]
+    missing = [name for name, source in sources.items() if source.content and name not in found]
     if missing and sources.keys().isdisjoint(found):
         problem = f"is for {some(sorted(found))}, which fits none of the recordings"
         raise InputError(f"{problem} ({some(missing)}); check the names", file)

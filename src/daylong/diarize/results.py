@@ -53,8 +53,9 @@ class Results:
     def _forget_mistyped_folders(self) -> None:
         """An earlier run took a path that did not exist for a recording, and noted its failure."""
         for name, outcome in list(self.outcomes.items()):
-            own, suffix = self.catalogue.recordings[name], Path(outcome.audio).suffix.lower()
-            if outcome.status == "failed" and not own.content and suffix not in AUDIO_SUFFIXES:
+            was_read = self.catalogue.recordings[name].content
+            is_audio = Path(outcome.audio).suffix.lower() in AUDIO_SUFFIXES
+            if outcome.status == "failed" and not (was_read or is_audio):
                 del self.outcomes[name], self.catalogue.recordings[name]
 
     def rttm(self, name: str) -> Path:
@@ -66,7 +67,7 @@ class Results:
 
     def read(self, name: str) -> Annotation:
         """Return a recording's turns as its RTTM now has them, with their details."""
-        turns = [turn for own in read_rttm(self.rttm(name)).values() for turn in own]
+        turns = [turn for turns in read_rttm(self.rttm(name)).values() for turn in turns]
         table = details_path(self.rttm(name))
         try:
             details = read_details(table).get(name, []) if table.exists() else []
@@ -84,8 +85,8 @@ class Results:
 
     def write(self, name: str, found: Diarized, outcome: Outcome) -> None:
         """Write a recording's files: all, or none if one would replace an input or an edit."""
-        own = self.catalogue.recordings[name]
-        annotation = replace(found.annotation, excluded=own.excluded)
+        recording = self.catalogue.recordings[name]
+        annotation = replace(found.annotation, excluded=recording.excluded)
         earlier = self._exports(name, WRITABLE).items()
         kept = (kind for path, kind in earlier if path.exists() and is_ours(path))
         texts = self._texts(name, annotation, {*self._formats, *kept})
@@ -93,7 +94,7 @@ class Results:
         self._remove(name, kept=texts)
         network = self.record.systems[outcome.system]["speaker_network"]
         self.memory.keep(name, found.samples if outcome.family else [], network)
-        own.duration = round(annotation.duration or 0, 3)
+        recording.duration = round(annotation.duration or 0, 3)
         self.outcomes[name] = replace(outcome, status="ok", signs=found.signs)
         _count(self.outcomes[name], annotation)
 
@@ -159,21 +160,21 @@ class Results:
 
     def _rewrite(self, name: str, is_withdrawal: bool) -> None:
         """Write a recording's files again from its turns, for new exclusions or a new path."""
-        own, outcome = self.catalogue.recordings[name], self.outcomes[name]
-        annotation = None if own.facts.discarded else self._still_readable(name)
+        recording, outcome = self.catalogue.recordings[name], self.outcomes[name]
+        annotation = None if recording.facts.discarded else self._still_readable(name)
         present = [kind for path, kind in self._exports(name, WRITABLE).items() if path.exists()]
         texts = self._texts(name, annotation, present) if annotation else {}
         write_outputs({path: text for path, text in texts.items() if is_ours(path)})
         if is_withdrawal:
-            self.memory.withdraw(name, own.withdrawn)
+            self.memory.withdraw(name, recording.withdrawn)
             self._remove(name, kept=texts, even_inputs=True)
             for path in filterfalse(is_ours, self._files(name)):
                 register_edited(self.folder, path, {name: list(outcome.excluded)})
         # Last, as the outcome is what tells the next run that this is done.
-        outcome.audio, outcome.excluded = str(own.audio), tuple(self.record.excluded(name))
+        outcome.audio, outcome.excluded = str(recording.audio), tuple(self.record.excluded(name))
         if annotation:
             _count(outcome, annotation)
-        elif own.facts.discarded:
+        elif recording.facts.discarded:
             self.outcomes[name] = Outcome(outcome.audio, status="discarded")
 
     def _still_readable(self, name: str) -> Annotation | None:

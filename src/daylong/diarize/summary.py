@@ -43,7 +43,7 @@ class Summary:
 def _text(outcomes: Mapping[str, Outcome]) -> str:
     signs = sorted({sign for outcome in outcomes.values() for sign in outcome.signs})
     rows = (
-        [name, *(getattr(own, column) for column in _COLUMNS), *map(own.signs.get, signs)]
-        for name, own in sorted(outcomes.items())
+        [name, *(getattr(outcome, column) for column in _COLUMNS), *map(outcome.signs.get, signs)]
+        for name, outcome in sorted(outcomes.items())
     )
     return csv_text(["recording", *_COLUMNS, *signs], rows)

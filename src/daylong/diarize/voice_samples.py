@@ -32,8 +32,8 @@ def sample_turns(
     """Return a sample for each piece of the turns in which one person speaks alone."""
     solo = {name: solo_turns(own) for name, own in turns.items()}
     regions = {
-        name: [(turn.start, turn.end - _GAP) for turn in own if turn.duration >= _SHORTEST_PIECE]
-        for name, own in solo.items()
+        name: [(turn.start, turn.end - _GAP) for turn in turns if turn.duration >= _SHORTEST_PIECE]
+        for name, turns in solo.items()
     }
     given = {name: replace(sources[name], speech=regions[name], types=None) for name in solo}
     with _prepared(given, jobs) as data:
@@ -60,7 +60,7 @@ def with_current_vectors(
             str(origin.audio), origin.stamp, channel=sample.channel, excluded=origin.excluded
         )
     needed = {recordings[sample.recording] for sample in samples}
-    if gone := sorted(str(own.audio) for own in needed if file_is_gone(own)):
+    if gone := sorted(str(rec.audio) for rec in needed if file_is_gone(rec)):
         raise InputError(
             f"was enrolled with another model, and cannot be converted without {some(gone, 20)}; "
             "put that audio back or give it as an input, or use the model that enrolled it",

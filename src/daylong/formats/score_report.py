@@ -49,7 +49,7 @@ def score_report(refs: Turns, hyps: Turns, regions: Regions, settings: ScoreSett
     report["count_error"] = mean_over_clips(abs(clip["count_error"]) for clip in clips)
     means = {key: mean_over_clips(abs(clip[key]) for clip in clips) for key in _HEADINGS}
     report |= {"collar": settings.collar, "by_name": settings.by_name, "mean_over_clips": means}
-    if all(any(t.voice_type for own in side.values() for t in own) for side in (refs, hyps)):
+    if all(any(t.voice_type for turns in side.values() for t in turns) for side in (refs, hyps)):
         f_scores = voice_type_f_scores(refs, hyps, regions)
         report["voice_type_f"] = {**f_scores, "mean": mean_over_clips(f_scores.values())}
     return _rounded({**report, "clips": clips})

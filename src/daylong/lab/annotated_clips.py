@@ -46,7 +46,7 @@ def annotated_clips(
     human: Annotations, recordings: Sequence[Labelled], uem: Mapping[str, list[Span]] | None
 ) -> list[Clip]:
     """Return the clips, each as far as it was analysed. Those that `uem` gives are random."""
-    known = {own.name: own for own in recordings}
+    known = {rec.name: rec for rec in recordings}
     if strangers := human.keys() - known.keys():
         log.warning("Annotated, but with no automatic turns: %s", some(sorted(strangers)))
     if drafts := {name: len(own.drafts) for name, own in human.items() if own.drafts}:
@@ -77,11 +77,11 @@ def with_silent_recordings(
     likelier that nobody has annotated them yet.
     """
     silent, waiting = list[str](), list[str]()
-    for own in recordings:
-        if own.name in uem and own.name not in human:
-            speech = total_duration(crop(own.turns, uem[own.name]))
-            is_busy = speech > max(_BUSY_SECONDS, _BUSY_SHARE * total_duration(uem[own.name]))
-            (waiting if is_busy else silent).append(own.name)
+    for recording in recordings:
+        if recording.name in uem and recording.name not in human:
+            speech = total_duration(crop(recording.turns, uem[recording.name]))
+            is_busy = speech > max(_BUSY_SECONDS, _BUSY_SHARE * total_duration(uem[recording.name]))
+            (waiting if is_busy else silent).append(recording.name)
     if silent:
         log.warning("Listed in --uem with no annotated turn, so taken as silent: %s", some(silent))
     if waiting:
@@ -89,21 +89,23 @@ def with_silent_recordings(
     return human | {name: Annotation() for name in silent}
 
 
-def _clips(annotation: Annotation, own: Labelled, kinds: Mapping[Span, str]) -> Iterator[Clip]:
+def _clips(
+    annotation: Annotation, recording: Labelled, kinds: Mapping[Span, str]
+) -> Iterator[Clip]:
     # With no known length, the automatic turns just stop where the speech does.
-    covered = own.covered if own.measured else [*own.covered, (own.duration, math.inf)]
-    covered = subtract(covered, [*annotation.excluded, *own.excluded])
+    beyond = [] if recording.measured else [(recording.duration, math.inf)]
+    covered = subtract([*recording.covered, *beyond], [*annotation.excluded, *recording.excluded])
     parts = {span: inside for span in kinds if (inside := intersect([span], covered))}
-    sides = [_counted(side, parts) for side in (annotation, own)] if parts else []
+    sides = [_counted(side, parts) for side in (annotation, recording)] if parts else []
     weights = annotation.weights
     usual = statistics.fmean(weights.values()) if weights else None
     for (span, inside), *both in zip(parts.items(), *sides, strict=True):
-        learnt = bool(own.learnt_from and intersect(inside, own.learnt_from))
+        learnt = bool(recording.learnt_from and intersect(inside, recording.learnt_from))
         seconds = total_duration(inside)
-        yield Clip(own, span, seconds, kinds[span], weights.get(span, usual), learnt, *both)
+        yield Clip(recording, span, seconds, kinds[span], weights.get(span, usual), learnt, *both)
 
 
-def _kinds(annotation: Annotation, own: Labelled, uem: list[Span] | None) -> dict[Span, str]:
+def _kinds(annotation: Annotation, recording: Labelled, uem: list[Span] | None) -> dict[Span, str]:
     """Return the annotated stretches, each with how it was chosen."""
     if annotation.stretches is None:
         if uem is None:
@@ -111,7 +113,9 @@ def _kinds(annotation: Annotation, own: Labelled, uem: list[Span] | None) -> dic
                 "does not say which stretches were annotated; give --uem", annotation.source
             )
         if not uem:
-            log.warning("%s is annotated but not listed in --uem, so it is left out", own.name)
+            log.warning(
+                "%s is annotated but not listed in --uem, so it is left out", recording.name
+            )
         return dict.fromkeys(uem, "random")
     kinds = {}
     for span in annotation.stretches:
@@ -120,7 +124,9 @@ def _kinds(annotation: Annotation, own: Labelled, uem: list[Span] | None) -> dic
         elif uem is not None:
             kinds |= dict.fromkeys(intersect([span], uem), "random")
         else:
-            is_whole = own.measured and total_duration(subtract(own.covered, [span])) < 1
+            is_whole = (
+                recording.measured and total_duration(subtract(recording.covered, [span])) < 1
+            )
             kinds[span] = "whole" if is_whole else UNSTATED
     return kinds
 
@@ -131,7 +137,7 @@ def _counted(side: Annotation | Labelled, parts: Mapping[Span, list[Span]]) -> l
     people, electronic = (_cropped(turns, parts) for turns in (side.turns, side.electronic))
     moves = [number * period + _APART - start for number, (start, _) in enumerate(parts)]
     laid_out = (
-        [turn for own, move in zip(clips, moves, strict=True) for turn in shift(own, move)]
+        [turn for turns, move in zip(clips, moves, strict=True) for turn in shift(turns, move)]
         for clips in (people, electronic)
     )
     totals = totals_by_period(next(laid_out), next(laid_out), period=period)

@@ -34,8 +34,8 @@ def make_drafts(
 
     A request's number of clips is each recording's or, if `for_whole_lab`, that of all together.
     """
-    free = [subtract(own.covered, taken.get(own.name, [])) for own in recordings]
-    children = [own.child or own.family or own.name for own in recordings]
+    free = [subtract(rec.covered, taken.get(rec.name, [])) for rec in recordings]
+    children = [rec.child or rec.family or rec.name for rec in recordings]
     # The mean number of clips over all seeds, for each recording and request.
     quotas = np.array([[request.clips for request in requests]] * len(recordings), float)
     counts = quotas.astype(int)
@@ -44,23 +44,27 @@ def make_drafts(
             quotas[:, column] = share_out(request, free, children)
             counts[:, column] = round_by_chance(quotas[:, column], _rng(seed, request.method))
     drafts = {}
-    for own, spans, own_quotas, own_counts in zip(recordings, free, quotas, counts, strict=True):
+    for recording, spans, own_quotas, own_counts in zip(
+        recordings, free, quotas, counts, strict=True
+    ):
         asked = [r._replace(clips=int(n)) for r, n in zip(requests, own_counts, strict=True)]
         # Seeded by name, so that adding a recording does not move the others' clips.
-        picked = pick_clips(own.turns, spans, asked, _rng(seed, own.name))
+        picked = pick_clips(recording.turns, spans, asked, _rng(seed, recording.name))
         expected = 0.0
         for (method, clips, length, every), quota in zip(asked, own_quotas, strict=True):
             if len(picked[method]) < (1 if every else clips):
                 log.warning(
-                    "%s has room for only %d %s clips", own.name, len(picked[method]), method
+                    "%s has room for only %d %s clips", recording.name, len(picked[method]), method
                 )
             if method in BY_CHANCE:
                 expected += length * float(len(picked[method]) + quota - clips)
         if any(picked.values()):
-            drafts[own.name] = _draft(own, picked, total_duration(spans) / (expected or 1), blank)
+            drafts[recording.name] = _draft(
+                recording, picked, total_duration(spans) / (expected or 1), blank
+            )
     if not drafts:
         raise InputError("no clip fits in any recording; give a shorter --length")
-    drawn = {child for child, own in zip(children, recordings, strict=True) if own.name in drafts}
+    drawn = {child for child, rec in zip(children, recordings, strict=True) if rec.name in drafts}
     if for_whole_lab and (left := sorted(set(children) - drawn)):
         log.warning("No clip of %s; give more --minutes, or a shorter --length", some(left))
     return drafts

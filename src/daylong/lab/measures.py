@@ -60,16 +60,16 @@ class _Layout:
         recordings = [day.parts[0][1] for day, _ in files]
         self.people: dict[tuple[str, str], set[Voice]] = defaultdict(set)
         self.details = frozenset[Detail]()
-        for own, (_, hours) in zip(recordings, files, strict=True):
+        for recording, (_, hours) in zip(recordings, files, strict=True):
             whole = summed(hours.values())
-            self.people[_household(own)] |= whole.people.keys()
+            self.people[_household(recording)] |= whole.people.keys()
             self.details |= whole.details
         held = {detail.name for detail in self.details}
         self.measures = [m for m in MEASURES if m in ALWAYS_SHOWN or DETAILS[m] in held]
         # A model that tells kinds of sound apart would have found the television.
-        listened = "sound" in held and any(own.system for own in recordings)
-        self.has_electronic = listened or any(own.electronic for own in recordings)
-        self.facts = list(dict.fromkeys(name for own in recordings for name in _facts(own)))
+        listened = "sound" in held and any(rec.system for rec in recordings)
+        self.has_electronic = listened or any(rec.electronic for rec in recordings)
+        self.facts = list(dict.fromkeys(name for rec in recordings for name in _facts(rec)))
 
     def tables(
         self, unit: str, keys: list[str], counted: Counted, key_of: Callable[[Day, int], Key]
@@ -131,7 +131,7 @@ class _Layout:
             yield from (((name,), name, totals.of(name)) for name in ROLES)
 
     def _roster(self, totals: Totals) -> set[Voice]:
-        return set().union(*(self.people[_household(own)] for own in totals.recordings.values()))
+        return set().union(*(self.people[_household(rec)] for rec in totals.recordings.values()))
 
 
 def _by_age(by_day: Table) -> Table:
@@ -175,7 +175,7 @@ def _heading(fact: str, taken: Sequence[str]) -> str:
 
 def _shared_facts(recordings: Iterable[Labelled], names: Sequence[str]) -> list[object]:
     """Return each fact on which the recordings agree. Ages are averaged."""
-    facts = [_facts(own) for own in recordings]
+    facts = [_facts(rec) for rec in recordings]
     shared: list[object] = []
     for name in names:
         values = [own[name] for own in facts if own.get(name, "") != ""]

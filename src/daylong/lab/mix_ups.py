@@ -31,7 +31,7 @@ def mix_up_tables(clips: Sequence[Clip]) -> dict[str, Table]:
     by_recording = defaultdict(list)
     for clip in clips:
         by_recording[clip.recording.name].append(clip)
-    matched = {name: _match_people(own) for name, own in by_recording.items()}
+    matched = {name: _match_people(clips) for name, clips in by_recording.items()}
     confusion: list[tuple[object, ...]] = []
     people: list[tuple[object, ...]] = []
     for kind, own in by_kind(clips).items():

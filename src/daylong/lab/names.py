@@ -68,7 +68,7 @@ def is_names(path: Path) -> bool:
 
 def read_marks(path: Path) -> dict[str, list[Mark]]:
     """Return each recording's marks. Of several files for a recording, the last saved counts."""
-    return {recording: own for file in _read(path) for recording, own in file.marks.items()}
+    return {recording: marks for file in _read(path) for recording, marks in file.marks.items()}
 
 
 def families_of(path: Path) -> dict[str, str]:
@@ -98,23 +98,23 @@ def apply_names(recordings: Sequence[Labelled], path: Path) -> list[Labelled]:
     they are narrowed to clips or hours, which would hide the marks.
     """
     marks = read_marks(path)
-    if not any(own.name in marks for own in recordings):
+    if not any(rec.name in marks for rec in recordings):
         raise InputError("names no voice of these recordings; check the path", path)
     named: dict[str, Labelled] = {}
     for group in label_groups(recordings):
-        if any(own.name in marks for own in group):
+        if any(rec.name in marks for rec in group):
             identities = _checked(group, marks, path)
-            named |= {own.name: _renamed(own, identities) for own in group}
-    if others := [own.name for own in recordings if own.name not in named]:
+            named |= {rec.name: _renamed(rec, identities) for rec in group}
+    if others := [rec.name for rec in recordings if rec.name not in named]:
         log.warning("%s: names nobody in %s", path, some(others))
-    return [named.get(own.name, own) for own in recordings]
+    return [named.get(rec.name, rec) for rec in recordings]
 
 
 def label_groups(recordings: Iterable[Labelled]) -> list[list[Labelled]]:
     """Return the sets of recordings within which one label is one voice."""
     groups = defaultdict(list)
-    for own in recordings:
-        groups[own.labels, "" if own.labels else own.name].append(own)
+    for recording in recordings:
+        groups[recording.labels, "" if recording.labels else recording.name].append(recording)
     return list(groups.values())
 
 
@@ -123,9 +123,9 @@ def identify_labels(
 ) -> tuple[dict[str, Identity], float]:
     """Return who each label is, where its marks agree, and the people's speech that so agrees."""
     votes: dict[str, dict[Identity | None, float]] = defaultdict(lambda: defaultdict(float))
-    for own in group:
-        own_marks = marks.get(own.name, [])
-        spoken = crop(own.turns, [mark[:2] for mark in own_marks])
+    for recording in group:
+        own_marks = marks.get(recording.name, [])
+        spoken = crop(recording.turns, [mark[:2] for mark in own_marks])
         for start, end, identity, weight in own_marks:
             for turn in spoken:
                 if (shared := min(end, turn.end) - max(start, turn.start)) > 0:
@@ -179,12 +179,12 @@ def _checked(
     """Return the identity of each label that changes, or stop if the names no longer fit."""
     identities, kept = identify_labels(group, marks)
     given: dict[str, float] = defaultdict(float)
-    for own in group:
-        for start, end, identity, weight in marks.get(own.name, []):
+    for recording in group:
+        for start, end, identity, weight in marks.get(recording.name, []):
             if identity and not is_electronic(identity.name):
-                seconds = total_duration(parts_inside((start, end), own.covered))
+                seconds = total_duration(parts_inside((start, end), recording.covered))
                 given[identity.name] += weight * seconds
-    where = some([own.name for own in group], limit=3)
+    where = some([rec.name for rec in group], limit=3)
     if kept < _LEAST_KEPT * sum(given.values()):
         raise InputError(
             f"the voices of {where} are no longer those that were named; run `daylong name` again",
@@ -193,7 +193,7 @@ def _checked(
     names = {identity.name for identity in identities.values()}
     if lost := given.keys() - names:
         log.warning("%s: no voice of %s is %s any more", path, where, some(sorted(lost)))
-    labels = {turn.speaker for own in group for turn in own.turns}
+    labels = {turn.speaker for rec in group for turn in rec.turns}
     return identities | _moved_aside(labels - identities.keys(), names)
 
 

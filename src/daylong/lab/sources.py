@@ -53,21 +53,21 @@ def _with_recordings(
 ) -> list[Labelled]:
     """Return the recordings of `annotations`, which were read from `source`, sorted by id."""
     known = describe(annotations, source, table, audio, exclude)
-    by_id = {own.name: own for own in known.values()}
-    if table and (untimed := sorted(name for name, own in by_id.items() if not own.start)):
+    by_id = {rec.name: rec for rec in known.values()}
+    if table and (untimed := sorted(name for name, rec in by_id.items() if not rec.start)):
         log.warning("%s: no date and start_time, so not on the clock: %s", table, some(untimed))
     asked = read_coverage(uem, by_id, resolver(by_id)) if uem else {}
     if uem and (unlisted := by_id.keys() - asked.keys()):
         log.warning("%s: not listed, so left out: %s", uem, some(sorted(unlisted)))
     recordings = [
-        _labelled(own, annotations[name], asked.get(own.name, annotations[name].stretches))
-        for name, own in known.items()
+        _labelled(rec, annotations[name], asked.get(rec.name, annotations[name].stretches))
+        for name, rec in known.items()
     ]
     if names:
         recordings = apply_names(recordings, names)
-    if drafts := [own.name for own in recordings if own.stretches == []]:
+    if drafts := [rec.name for rec in recordings if rec.stretches == []]:
         log.warning("%s: nothing is annotated, so left out: %s", source, some(drafts))
-    wanted = (own for own in recordings if own.stretches != [] and (own.name in asked or not uem))
+    wanted = (rec for rec in recordings if rec.stretches != [] and (rec.name in asked or not uem))
     recordings = list(map(_narrowed, wanted))
     if not recordings:
         raise InputError("no recording is left to work on; check the path and the ids", source)
@@ -81,47 +81,50 @@ def read_reference(
     offset: float | None = None,
 ) -> Annotations:
     """Return people's annotations by their recordings' ids, without what those exclude."""
-    known = {own.name: own for own in recordings}
+    known = {rec.name: rec for rec in recordings}
     annotations = read_annotations(path, None, tiers, known, resolver(known), offset)
     for name in annotations.keys() & known.keys():
-        own = annotations[name] = without_excluded(annotations[name], known[name].excluded)
+        annotation = annotations[name] = without_excluded(annotations[name], known[name].excluded)
         if known[name].measured and known[name].stretches is None:
-            check_times(name, own, known[name].duration)
+            check_times(name, annotation, known[name].duration)
     return annotations
 
 
-def _labelled(own: Recording, annotation: Annotation, stretches: list[Span] | None) -> Labelled:
+def _labelled(
+    recording: Recording, annotation: Annotation, stretches: list[Span] | None
+) -> Labelled:
     """Settle the recording's length, and cut out what is excluded."""
     last = max((turn.end for turn in annotation.turns), default=0.0)
-    if own.duration:
-        check_times(own.name, replace(annotation, stretches=stretches), own.duration)
-    duration = max(last, own.duration or max((end for _, end in stretches or ()), default=0))
-    annotation = without_excluded(annotation, own.excluded)
-    learnt = (learnt_from(own.system) or {}).get(own.content, ())
+    if recording.duration:
+        check_times(recording.name, replace(annotation, stretches=stretches), recording.duration)
+    duration = max(last, recording.duration or max((end for _, end in stretches or ()), default=0))
+    excluded = recording.excluded
+    annotation = without_excluded(annotation, excluded)
+    learnt = (learnt_from(recording.system) or {}).get(recording.content, ())
     return Labelled(
-        name=own.name,
+        name=recording.name,
         turns=annotation.turns,
-        covered=subtract([(0.0, duration)], own.excluded),
+        covered=subtract([(0.0, duration)], excluded),
         duration=duration,
-        measured=bool(own.duration) or stretches is not None,
-        audio=own.audio,
-        child=own.facts.child,
-        day=own.day if own.facts.child else "",
-        start=own.start,
-        family=own.facts.family or own.labels,
-        labels=own.labels,
-        age_months=own.facts.age_months,
-        columns=own.facts.columns,
+        measured=bool(recording.duration) or stretches is not None,
+        audio=recording.audio,
+        child=recording.facts.child,
+        day=recording.day if recording.facts.child else "",
+        start=recording.start,
+        family=recording.facts.family or recording.labels,
+        labels=recording.labels,
+        age_months=recording.facts.age_months,
+        columns=recording.facts.columns,
         electronic=annotation.electronic,
-        excluded=intersect(own.excluded, [(0.0, duration)]) if own.duration else own.excluded,
-        pauses=own.pauses,
+        excluded=intersect(excluded, [(0.0, duration)]) if recording.duration else excluded,
+        pauses=recording.pauses,
         learnt_from=[(start, end) for start, end in learnt],
         stretches=stretches,
         sampling=annotation.sampling,
         weights=annotation.weights,
-        content=own.content,
-        system=own.system,
-        signs=own.signs,
+        content=recording.content,
+        system=recording.system,
+        signs=recording.signs,
     )
 
 

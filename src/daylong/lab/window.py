@@ -19,12 +19,12 @@ def within_window(recordings: Sequence[Labelled], window: Window | None) -> list
     if window is None:
         return list(recordings)
     opens, length = _parse(window)
-    if untimed := [own.name for own in recordings if own.start is None]:
+    if untimed := [rec.name for rec in recordings if rec.start is None]:
         raise InputError(
             f"a window by the clock needs the start of {some(untimed)}; "
             "give a date and a start_time in the table of --recordings"
         )
-    kept: dict[str, list[Span]] = {own.name: [] for own in recordings}
+    kept: dict[str, list[Span]] = {rec.name: [] for rec in recordings}
     for day in join_days(recordings):
         for offset, part in day.parts:
             days = range(int(offset // DAY) - 1, int((offset + part.duration) // DAY) + 1)
@@ -36,7 +36,7 @@ def within_window(recordings: Sequence[Labelled], window: Window | None) -> list
         raise InputError(f"nothing was analysed from {window[0]} to {window[1]}; widen the window")
     if outside:
         log.warning("Nothing was analysed from %s to %s in %s", *window, some(outside))
-    return [own.inside(kept[own.name]) for own in recordings]
+    return [rec.inside(kept[rec.name]) for rec in recordings]
 
 
 def _parse(window: Window) -> tuple[int, int]:

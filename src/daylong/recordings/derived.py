@@ -108,14 +108,14 @@ def withdraw_from_derived(record: Record) -> list[Path]:
 
 
 def _withdrawn(record: Record, name: str) -> list[Span]:
-    own = record.catalogue.recordings.get(name)
-    return own.withdrawn if own else []
+    recording = record.catalogue.recordings.get(name)
+    return recording.withdrawn if recording else []
 
 
 def _withdraw_voices(path: Path, entry: _Derived, record: Record) -> _Derived:
     """Drop the withdrawn samples. All recordings count, since more may have been enrolled since."""
     recordings = record.catalogue.recordings.values()
-    excluded = {own.name: own.withdrawn for own in recordings if own.withdrawn}
+    excluded = {rec.name: rec.withdrawn for rec in recordings if rec.withdrawn}
     if excluded != entry.excluded:
         try:
             voices = Enrolled.read(path)

@@ -39,7 +39,7 @@ def describe(
     folder = output_folder(source)
     record = read_with_list(folder) if folder else Record(source)
     catalogue = record.catalogue
-    for origin in map(read_with_list, (own for own in origins_of(source) if own != folder)):
+    for origin in map(read_with_list, (path for path in origins_of(source) if path != folder)):
         catalogue.include(origin.catalogue.recordings.values())
         record.tables += (table for table in origin.tables if table not in record.tables)
     found = _recordings_of(annotations, catalogue)
@@ -49,9 +49,9 @@ def describe(
     tables = [table] if table else [dataset[0]] if dataset else record.tables
     catalogue.add((), read_entries(table) if table else remembered_entries(tables))
     if table:
-        if missing := sorted({own.name for own in found.values()} - catalogue.listed):
+        if missing := sorted({rec.name for rec in found.values()} - catalogue.listed):
             raise InputError(f"has no row for {some(missing)}; add one for each recording", table)
-        unused = catalogue.listed - {own.name for own in found.values()}
+        unused = catalogue.listed - {rec.name for rec in found.values()}
         others = (name for name in unused if not catalogue.recordings[name].facts.discarded)
         _warn(f"{table}: no turns were given for", list(others))
     for name, own in found.items():
@@ -67,12 +67,12 @@ def describe(
             message = "%s: holds for this command only; `daylong withdraw` removes it from %s"
             log.warning(message, exclude, folder)
     unfinished = {n for n, own in record.outcomes.items() if own.status in ("pending", "failed")}
-    discarded = {own.name for own in found.values() if own.facts.discarded}
-    asked = unfinished if folder == absolute(source) else {own.name for own in found.values()}
+    discarded = {rec.name for rec in found.values() if rec.facts.discarded}
+    asked = unfinished if folder == absolute(source) else {rec.name for rec in found.values()}
     _warn(f"{source}: not diarized, so left out", unfinished & asked)
     _warn(f"{source}: discarded, so left out", discarded)
     left_out = unfinished | discarded
-    return {name: own for name, own in found.items() if own.name not in left_out}
+    return {name: rec for name, rec in found.items() if rec.name not in left_out}
 
 
 def remembered_entries(tables: Iterable[Path]) -> list[Entry]:
@@ -89,13 +89,13 @@ def remembered_entries(tables: Iterable[Path]) -> list[Entry]:
 def _recordings_of(annotations: Annotations, catalogue: Catalogue) -> dict[str, Recording]:
     found, references = {}, catalogue.references()
     for name, annotation in annotations.items():
-        own = catalogue.recordings.get(name) or references.of_annotation(name, annotation)
-        if own is None:
+        recording = catalogue.recordings.get(name) or references.of_annotation(name, annotation)
+        if recording is None:
             linked = annotation.audio and absolute(annotation.audio)
-            own = catalogue.recordings[name] = Recording(name, linked)
-            own.earlier_paths = [Path(annotation.reference)] if annotation.reference else []
-        own.note(annotation)
-        found[name] = own
+            recording = catalogue.recordings[name] = Recording(name, linked)
+            recording.earlier_paths = [Path(annotation.reference)] if annotation.reference else []
+        recording.note(annotation)
+        found[name] = recording
     return found
 
 
@@ -106,38 +106,41 @@ def _add_audio(catalogue: Catalogue, recordings: Collection[Recording], path: Pa
     references, by_content = References(files), {file.content: file for file in files}
     by_path = {file.audio: file for file in files}
     lacking = []
-    for own in recordings:
-        file = files[0] if len(recordings) == 1 and not path.is_dir() else by_path.get(own.audio)
-        if own.content and (file is None or file.content != own.content):
-            file = by_content.get(own.content, file)
-        if (file := file or references.find(own.name, path)) and file.audio:
-            _link(own, file.audio, is_copy=bool(own.content) and file.content != own.content)
-            own.stamp, own.content = file.stamp, own.content or file.content
+    for recording in recordings:
+        file = (
+            files[0] if len(recordings) == 1 and not path.is_dir() else by_path.get(recording.audio)
+        )
+        if recording.content and (file is None or file.content != recording.content):
+            file = by_content.get(recording.content, file)
+        if (file := file or references.find(recording.name, path)) and file.audio:
+            differs = bool(recording.content) and file.content != recording.content
+            _link(recording, file.audio, is_copy=differs)
+            recording.stamp, recording.content = file.stamp, recording.content or file.content
         else:
-            lacking.append(own.name)
+            lacking.append(recording.name)
     _warn(f"{path}: no audio for", lacking)
 
 
-def _link(own: Recording, audio: Path, is_copy: bool) -> None:
+def _link(recording: Recording, audio: Path, is_copy: bool) -> None:
     """Give a recording its audio. A file of another length is refused: exclusions would miss."""
-    if not own.duration:
-        own.duration = exact_length(audio)
+    if not recording.duration:
+        recording.duration = exact_length(audio)
     elif is_copy and all(
-        abs(measure(audio) - own.duration) > _SAME_LENGTH
+        abs(measure(audio) - recording.duration) > _SAME_LENGTH
         for measure in (rough_length, exact_length)
     ):
-        problem = f"is not {own.name}, which lasts {own.duration:g} s"
+        problem = f"is not {recording.name}, which lasts {recording.duration:g} s"
         raise InputError(f"{problem}; give the file that was diarized", audio)
-    own.earlier_paths += [own.audio] if own.audio else []
-    own.audio = audio
+    recording.earlier_paths += [recording.audio] if recording.audio else []
+    recording.audio = audio
 
 
-def _add_outcome(own: Recording, record: Record) -> None:
-    if outcome := record.outcomes.get(own.name):
-        own.system, own.signs = record.systems.get(outcome.system, {}), outcome.signs
-        own.excluded = record.excluded(own.name)
-        if outcome.family and own.system.get("speaker_network"):  # I-vectors share no labels.
-            own.labels = outcome.family
+def _add_outcome(recording: Recording, record: Record) -> None:
+    if outcome := record.outcomes.get(recording.name):
+        recording.system, recording.signs = record.systems.get(outcome.system, {}), outcome.signs
+        recording.excluded = record.excluded(recording.name)
+        if outcome.family and recording.system.get("speaker_network"):  # I-vectors share no labels.
+            recording.labels = outcome.family
 
 
 def _warn(problem: str, names: Collection[str]) -> None:

@@ -28,7 +28,7 @@ class Enrolled:
         if not origins:  # Format 1 has only each sample's path.
             named = name_recordings({Path(sample.audio) for sample in samples})
             ids = {audio: name for name, audio in named.items()}
-            samples = [own._replace(recording=ids[absolute(own.audio)]) for own in samples]
+            samples = [sample._replace(recording=ids[absolute(sample.audio)]) for sample in samples]
             origins = {"recordings": {name: {"audio": audio} for name, audio in named.items()}}
         try:
             then, now = origins.get("folder"), absolute(path).parent
@@ -43,19 +43,19 @@ class Enrolled:
         """Drop the samples that are excluded, here or in `others`, and return their number."""
         self.catalogue.adopt_exclusions(others)
         gone = {
-            own.name: WHOLE if any(o.facts.discarded for o in (own, *same)) else own.excluded
-            for own, same in self.catalogue.counterparts(others).items()
+            rec.name: WHOLE if any(o.facts.discarded for o in (rec, *same)) else rec.excluded
+            for rec, same in self.catalogue.counterparts(others).items()
         }
         before = len(self.samples)
         self.samples = [own for own in self.samples if not touches(own, gone[own.recording])]
         return before - len(self.samples)
 
     def write(self) -> None:
-        recordings, used = self.catalogue.recordings, {own.recording for own in self.samples}
+        recordings, used = self.catalogue.recordings, {sample.recording for sample in self.samples}
         rows = {
-            name: to_row(replace(own, facts=Facts(own.facts.reference)))
-            for name, own in sorted(recordings.items())
-            if name in used or own.excluded
+            name: to_row(replace(rec, facts=Facts(rec.facts.reference)))
+            for name, rec in sorted(recordings.items())
+            if name in used or rec.excluded
         }
         origins = {"folder": str(absolute(self.path).parent), "recordings": rows}
         samples = (own._replace(audio=str(recordings[own.recording].audio)) for own in self.samples)

@@ -23,7 +23,7 @@ from daylong.recordings.record import read_with_list
 from daylong.recordings.recording import Recording
 from daylong.recordings.references import References
 from daylong.recordings.table import read_entries
-from daylong.turns import Span, intersect, subtract, union
+from daylong.turns import Span, intersect, subtract
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +40,11 @@ def exclude_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -
     if (folder / FOLDER_RECORD).is_file():
         _adopt(read_with_list(folder).catalogue.recordings.values(), catalogue)
         return
-    for own, spans in _Placer(catalogue, given, is_bounded=True).place(path).items():
-        own.excluded = union([*own.excluded, *spans])
-        if own.audio and not own.content:  # so that it is known again under another name
-            update_from_file(own, *inspect_files([own.audio], ()))
+    for recording, spans in _Placer(catalogue, given, is_bounded=True).place(path).items():
+        recording.exclude(spans)
+        # Note its content, so that the exclusions follow it to another name.
+        if recording.audio and not recording.content:
+            update_from_file(recording, *inspect_files([recording.audio], ()))
 
 
 def _adopt(others: Collection[Recording], catalogue: Catalogue) -> None:
@@ -53,16 +54,16 @@ def _adopt(others: Collection[Recording], catalogue: Catalogue) -> None:
     references = catalogue.references()
     for other in others:
         if other.excluded and other not in found:
-            for own in references.candidates(other.name):
-                own.excluded = union([*own.excluded, *other.excluded])
+            for recording in references.candidates(other.name):
+                recording.exclude(other.excluded)
 
 
 def lift_from(path: Path, catalogue: Catalogue, given: Sequence[Recording]) -> None:
     """Take a list's stretches out of the recordings' exclusions."""
-    for own, spans in _Placer(catalogue, given, is_bounded=False).place(path).items():
-        if intersect(own.excluded, spans):
-            log.info("%s: an exclusion is lifted", own.name)
-        own.excluded = subtract(own.excluded, spans)
+    for recording, spans in _Placer(catalogue, given, is_bounded=False).place(path).items():
+        if intersect(recording.excluded, spans):
+            log.info("%s: an exclusion is lifted", recording.name)
+        recording.excluded = subtract(recording.excluded, spans)
 
 
 def excluded_in(
@@ -74,7 +75,7 @@ def excluded_in(
     if table:
         catalogue.add((), read_entries(table))
     exclude_from(path, catalogue, given)
-    return {own.name: own.excluded for own in given if own.excluded}
+    return {rec.name: rec.excluded for rec in given if rec.excluded}
 
 
 def check_inside(recording: Recording) -> None:
@@ -95,8 +96,8 @@ class _Placer:
         self._recordings, self._given, self._is_bounded = catalogue.recordings, given, is_bounded
         self._references = References(self._recordings.values())
         self._by_child = defaultdict(list)
-        for own in self._recordings.values():
-            self._by_child[own.facts.child.casefold()].append(own)
+        for recording in self._recordings.values():
+            self._by_child[recording.facts.child.casefold()].append(recording)
 
     def place(self, path: Path) -> dict[Recording, list[Span]]:
         placed = defaultdict(list)
@@ -104,10 +105,10 @@ class _Placer:
         if not rows:
             log.warning("%s: marks no stretch of any recording", path)
         for row in rows:
-            for own, (start, end) in self._place(row, is_alone=path.is_file()):
+            for recording, (start, end) in self._place(row, is_alone=path.is_file()):
                 # Our files hold milliseconds. Round outwards, so that nothing withdrawn is left.
                 edges = math.floor(1000 * start + 1e-6), math.ceil(1000 * end - 1e-6)
-                placed[own].append((edges[0] / 1000, edges[1] / 1000))
+                placed[recording].append((edges[0] / 1000, edges[1] / 1000))
         return placed
 
     def _place(self, row: Exclusion, is_alone: bool) -> list[tuple[Recording, Span]]:
@@ -120,20 +121,20 @@ class _Placer:
             return self._by_clock(row, named)
         if len(named) > 1:
             raise _error(row, f"fits {len(named)} files; name one, or {_CLOCK_COLUMNS}")
-        [own], span = named, (row.start, row.end)
-        if self._is_bounded and (length := length_past(own, row.start)) <= row.start:
+        [recording], span = named, (row.start, row.end)
+        if self._is_bounded and (length := length_past(recording, row.start)) <= row.start:
             raise _error(
                 row,
-                f"starts at {row.start:g} s, but {own.name} lasts {length:g} s; times count from "
-                f"the start of the audio, so for clock times {_CLOCK_COLUMNS}",
+                f"starts at {row.start:g} s, but {recording.name} lasts {length:g} s; times count "
+                f"from the start of the audio, so for clock times {_CLOCK_COLUMNS}",
             )
-        if row.maybe_clock and any(other != span for other in _clock_spans(row, own)):
+        if row.maybe_clock and any(other != span for other in _clock_spans(row, recording)):
             raise _error(
                 row,
-                f"could be by the clock or from the start of {own.name}; {_CLOCK_COLUMNS}, "
+                f"could be by the clock or from the start of {recording.name}; {_CLOCK_COLUMNS}, "
                 "or else start_s and end_s",
             )
-        return [(own, span)]
+        return [(recording, span)]
 
     def _fits_only_the_clock(self, row: Exclusion) -> bool:
         """Excel turns 9:01 into 9:01:00, which is a time of day if no file lasts so long."""
@@ -143,15 +144,15 @@ class _Placer:
 
     def _named(self, row: Exclusion, is_alone: bool) -> Recording:
         if row.named:
-            own = self._references.find(row.reference, row.source, row.line)
-            own = own or self._by_content(row.source.parent / row.reference)
+            recording = self._references.find(row.reference, row.source, row.line)
+            recording = recording or self._by_content(row.source.parent / row.reference)
         else:
             linked = Annotation(audio=row.audio, source=row.source, named=False)
             name = row.audio.stem if row.audio else row.reference
-            own = self._references.of_annotation(name, linked, trust_ids=False)
-            if own is None and is_alone and len(self._given) == 1 and not row.audio:
-                [own] = self._given
-        if own is None:
+            recording = self._references.of_annotation(name, linked, trust_ids=False)
+            if recording is None and is_alone and len(self._given) == 1 and not row.audio:
+                [recording] = self._given
+        if recording is None:
             name = plain_name(row.reference)
             # An id that differs only in its number is more likely another child's than a slip.
             others = [key for key in self._recordings if _letters(key) != _letters(name)]
@@ -161,44 +162,47 @@ class _Placer:
             if not row.named:
                 remedy = "name the file after one, or give it a column recording"
             raise _error(row, f"no known recording is called {name}{hint}; {remedy}")
-        return own
+        return recording
 
     def _by_content(self, audio: Path) -> Recording | None:
         """Return the recording of which the list names a copy, or a link."""
         content = "" if is_network_share(audio) else identify(audio)
-        same = [own for own in self._recordings.values() if content and own.content == content]
+        same = [rec for rec in self._recordings.values() if content and rec.content == content]
         return same[0] if len(same) == 1 else None
 
     def _of_child(self, row: Exclusion) -> list[Recording]:
         child = plain_name(row.child)
         found = self._by_child.get(child.casefold(), [])
         if row.date and not row.by_clock:
-            found = [own for own in found if own.facts.date == row.date.isoformat()]
+            found = [rec for rec in found if rec.facts.date == row.date.isoformat()]
         if not found:
             raise _error(row, f"no known recording is of the child {child}; check --recordings")
-        if not row.date and len({own.facts.date for own in found}) > 1:
+        if not row.date and len({rec.facts.date for rec in found}) > 1:
             raise _error(row, f"{child} was recorded on several days; add a column date")
         return found
 
     def _by_clock(self, row: Exclusion, named: list[Recording]) -> list[tuple[Recording, Span]]:
         """Place a nap, in whichever of the child's files it runs through."""
-        for own in named:
-            _find_pauses(own, row)
-            if own.start is None and (row.date is None or own.day in (own.name, str(row.date))):
+        for recording in named:
+            _find_pauses(recording, row)
+            if recording.start is None and (
+                row.date is None or recording.day in (recording.name, str(row.date))
+            ):
                 remedy = "give its date and start_time in the table of --recordings"
-                raise _error(row, f"is by the clock, but {own.name} is not; {remedy}{_ELAPSED}")
-        naps = {nap for own in named for nap in _moments(row, own) if _during(nap, own)}
+                problem = f"is by the clock, but {recording.name} is not"
+                raise _error(row, f"{problem}; {remedy}{_ELAPSED}")
+        naps = {nap for rec in named for nap in _moments(row, rec) if _during(nap, rec)}
         if len(naps) > 1:
             raise _error(row, f"fits two days of {named[0].name}; add a column date")
         if not naps:
-            began = ", ".join(f"{own.name} at {own.start:%Y-%m-%d %H:%M}" for own in named[:3])
+            began = ", ".join(f"{rec.name} at {rec.start:%Y-%m-%d %H:%M}" for rec in named[:3])
             problem = f"is outside the audio, which begins for {began}"
             raise _error(row, f"{problem}; use 24-hour times{_ELAPSED}")
         [nap], child = naps, named[0].facts.child.casefold()
-        near = [own for own in (self._by_child[child] if child else named) if _is_near(nap, own)]
-        for own in near:
-            _find_pauses(own, row)
-        return [(own, span) for own in near if (span := _during(nap, own))]
+        near = [rec for rec in (self._by_child[child] if child else named) if _is_near(nap, rec)]
+        for recording in near:
+            _find_pauses(recording, row)
+        return [(rec, span) for rec in near if (span := _during(nap, rec))]
 
 
 def _error(row: Exclusion, message: str) -> InputError:
@@ -209,45 +213,46 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalpha, name))
 
 
-def _moments(row: Exclusion, own: Recording) -> Iterator[tuple[dt.datetime, dt.datetime]]:
+def _moments(row: Exclusion, recording: Recording) -> Iterator[tuple[dt.datetime, dt.datetime]]:
     """Yield the row's start and end on its date, or else on each day that the audio may reach."""
-    if own.start is None:
+    if recording.start is None:
         return
-    length = length_past(own, 0) + sum(seconds for _, seconds in own.pauses)
-    last = own.start + dt.timedelta(seconds=length if length < math.inf else DAY * 2 / 3)
-    days = range(-1, (last.date() - own.start.date()).days + 1)
-    for date in [row.date] if row.date else [own.start.date() + dt.timedelta(n) for n in days]:
+    length = length_past(recording, 0) + sum(seconds for _, seconds in recording.pauses)
+    last = recording.start + dt.timedelta(seconds=length if length < math.inf else DAY * 2 / 3)
+    days = range(-1, (last.date() - recording.start.date()).days + 1)
+    dates = [row.date] if row.date else [recording.start.date() + dt.timedelta(n) for n in days]
+    for date in dates:
         midnight = dt.datetime.combine(date, dt.time())
         start, end = (midnight + dt.timedelta(seconds=time) for time in (row.start, row.end))
         if row.date or start < last:
             yield start, end
 
 
-def _clock_spans(row: Exclusion, own: Recording) -> list[Span]:
-    spans = (_during(nap, own) for nap in _moments(row, own) if row.start < DAY)
+def _clock_spans(row: Exclusion, recording: Recording) -> list[Span]:
+    spans = (_during(nap, recording) for nap in _moments(row, recording) if row.start < DAY)
     return [span for span in spans if span]
 
 
-def _is_near(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> bool:
+def _is_near(nap: tuple[dt.datetime, dt.datetime], recording: Recording) -> bool:
     """Say whether a recording may reach the nap, without opening its audio."""
-    reach = (own.duration or own.facts.duration or 0) + DAY
-    return own.start is not None and -reach < (own.start - nap[0]).total_seconds() < DAY
+    reach = (recording.duration or recording.facts.duration or 0) + DAY
+    return recording.start is not None and -reach < (recording.start - nap[0]).total_seconds() < DAY
 
 
-def _during(nap: tuple[dt.datetime, dt.datetime], own: Recording) -> Span | None:
+def _during(nap: tuple[dt.datetime, dt.datetime], recording: Recording) -> Span | None:
     """Return the part of the audio that was recorded between two moments, if any."""
-    start, end = max(own.time_at(nap[0]), 0.0), own.time_at(nap[1])
-    return (start, end) if start < end and start < length_past(own, start) else None
+    start, end = max(recording.time_at(nap[0]), 0.0), recording.time_at(nap[1])
+    return (start, end) if start < end and start < length_past(recording, start) else None
 
 
-def _find_pauses(own: Recording, row: Exclusion) -> None:
+def _find_pauses(recording: Recording, row: Exclusion) -> None:
     """Read a LENA recorder's pauses from its .its file. They put the audio behind the clock."""
-    if own.pauses:
+    if recording.pauses:
         return
-    its = own.audio.with_suffix(".its") if own.audio else None
+    its = recording.audio.with_suffix(".its") if recording.audio else None
     if its and its.is_file():
         [annotation] = read_annotations(its).values()
-        own.note(annotation)
-    elif own.facts.columns.get("might_feature_gaps") in ("1", "1.0"):
+        recording.note(annotation)
+    elif recording.facts.columns.get("might_feature_gaps") in ("1", "1.0"):
         remedy = "put its .its file beside the audio, or give times from the start of the audio"
-        raise _error(row, f"is by the clock, but {own.name} may have gaps; {remedy}")
+        raise _error(row, f"is by the clock, but {recording.name} may have gaps; {remedy}")

@@ -31,7 +31,7 @@ def identify(audio: Path) -> str:
 
 def inspect_files(paths: Iterable[Path], known: Iterable[Recording]) -> list[Recording]:
     """Return a nameless recording for each file. Known files that are unchanged are not read."""
-    contents = {(own.audio, own.stamp): own.content for own in known}
+    contents = {(rec.audio, rec.stamp): rec.content for rec in known}
     stamps = {path: stamp(path) for path in paths}
     return [
         Recording("", path, seen, contents.get((path, seen)) or identify(path))
@@ -42,38 +42,38 @@ def inspect_files(paths: Iterable[Path], known: Iterable[Recording]) -> list[Rec
 def recognise(files: Sequence[Recording], known: Iterable[Recording]) -> dict[Recording, Recording]:
     """Map each file that is a known recording to that recording, by the surest evidence first."""
     pairs: dict[Recording, Recording] = {}
-    left = [own for own in known if own.audio]
+    left = [rec for rec in known if rec.audio]
 
     def pair(key: Callable[[Recording, Path], Hashable], among: Iterable[Recording]) -> None:
         """Pair each unpaired file with one of `among` that has the same, non-empty key."""
         waiting = defaultdict(list)
-        for own in among:
-            waiting[own.audio and key(own, own.audio)].append(own)
+        for recording in among:
+            waiting[recording.audio and key(recording, recording.audio)].append(recording)
         for file in files:
             value = file.audio and file not in pairs and key(file, file.audio)
             if value and waiting[value]:
                 pairs[file] = waiting[value].pop(0)
         taken = set(pairs.values())
-        left[:] = (own for own in left if own not in taken)
+        left[:] = (rec for rec in left if rec not in taken)
 
-    pair(lambda own, path: (path, own.content), left)
+    pair(lambda rec, path: (path, rec.content), left)
     if len(pairs) < len(files):
         # A copy under the same name, as on a cluster's scratch disk; then a file that has moved.
-        pair(lambda own, path: own.content and (path.parts[-2:], own.content), left)
-        pair(lambda own, path: own.content and (path.name, own.content), left)
-        pair(lambda own, _: own.content, filter(file_is_gone, left))
+        pair(lambda rec, path: rec.content and (path.parts[-2:], rec.content), left)
+        pair(lambda rec, path: rec.content and (path.name, rec.content), left)
+        pair(lambda rec, _: rec.content, filter(file_is_gone, left))
         # Records of format 1 have no contents, but a move keeps a file's size and date.
         pair(
-            lambda own, _: own.stamp, (own for own in left if not own.content and file_is_gone(own))
+            lambda rec, _: rec.stamp, (rec for rec in left if not rec.content and file_is_gone(rec))
         )
         # A file that was exported again, in its place or in another format.
         pair(lambda _, path: path, left)
-        pair(lambda _, path: path.with_suffix(""), (own for own in left if not own.has_audio))
+        pair(lambda _, path: path.with_suffix(""), (rec for rec in left if not rec.has_audio))
         # Of a file that was never read, as in voices of format 1, only the name is known.
-        names = Counter(own.audio.name for own in (*files, *left) if own.audio)
-        unread = [own for own in left if not own.stamp and not own.has_audio]
+        names = Counter(rec.audio.name for rec in (*files, *left) if rec.audio)
+        unread = [rec for rec in left if not rec.stamp and not rec.has_audio]
         pair(lambda _, path: names[path.name] == 2 and path.name, unread)
-        pair(lambda _, path: path.parts[-2:], (own for own in unread if own in left))
+        pair(lambda _, path: path.parts[-2:], (rec for rec in unread if rec in left))
     return pairs
 
 

@@ -13,12 +13,12 @@ def match_rows(entries: Sequence[Entry], pool: Sequence[Recording]) -> dict[Reco
     rows: dict[Recording, Entry] = {}
 
     def unclaimed(pairs: Iterable[tuple[Entry, Recording | None]]) -> list[Entry]:
-        return [e for e, own in pairs if own is None or rows.setdefault(own, e) is not e]
+        return [e for e, rec in pairs if rec is None or rows.setdefault(rec, e) is not e]
 
     def by_reference(entry: Entry) -> Recording | None:
-        found = [own for own in references.candidates(entry.facts.reference) if own not in rows]
+        found = [rec for rec in references.candidates(entry.facts.reference) if rec not in rows]
         if len(found) > 1:
-            names = some(sorted(str(own.audio or own.name) for own in found))
+            names = some(sorted(str(rec.audio or rec.name) for rec in found))
             problem = f"{entry.facts.reference} could be any of {names}"
             raise entry.row.error(f"{problem}; write the file's path with its folder")
         return found[0] if found else None
@@ -26,10 +26,10 @@ def match_rows(entries: Sequence[Entry], pool: Sequence[Recording]) -> dict[Reco
     def by_base_name(entry: Entry) -> Recording | None:
         """The table's folders may be another machine's, unless its file is really there."""
         found = references.candidates(entry.id)
-        is_another = any(own.has_audio for own in found) and entry.audio.is_file()
+        is_another = any(rec.has_audio for rec in found) and entry.audio.is_file()
         return found[0] if len(found) == 1 and not is_another else None
 
-    by_path, by_id = {own.audio: own for own in pool}, {own.name: own for own in pool}
+    by_path, by_id = {rec.audio: rec for rec in pool}, {rec.name: rec for rec in pool}
     references = References(pool)
     left = unclaimed((entry, by_path.get(entry.audio)) for entry in entries)
     left = unclaimed((entry, None if _has_folder(entry) else by_id.get(entry.id)) for entry in left)

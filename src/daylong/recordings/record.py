@@ -54,9 +54,9 @@ class Record:
     def write(self) -> None:
         """Keep the recordings that were given, and those of the others that have exclusions."""
         rows = {
-            name: (vars(self.outcomes[name]) if name in self.outcomes else {}) | to_row(own)
-            for name, own in sorted(self.catalogue.recordings.items())
-            if name in self.outcomes or own.excluded
+            name: (vars(self.outcomes[name]) if name in self.outcomes else {}) | to_row(rec)
+            for name, rec in sorted(self.catalogue.recordings.items())
+            if name in self.outcomes or rec.excluded
         }
         head = {
             "format_version": FORMAT_VERSION,
@@ -110,11 +110,11 @@ def read_with_list(folder: Path) -> Record:
     """Return the record, with any stretch that someone has added to the folder's exclude.uem."""
     record, uem = read_record(folder), folder / EXCLUDE_UEM
     for name, spans in (read_uem(uem) if record.outcomes and uem.exists() else {}).items():
-        own = record.catalogue.recordings.get(name)
-        if own is None:
+        recording = record.catalogue.recordings.get(name)
+        if recording is None:
             raise InputError(f"no recording has the id {name}; give it with --exclude", uem)
         known = set(record.excluded(name))
-        own.excluded = union([*own.excluded, *(span for span in spans if span not in known)])
+        recording.exclude(span for span in spans if span not in known)
     return record
 
 
@@ -124,10 +124,13 @@ def _fill(record: Record, table: dict[str, Any]) -> None:
     record.tables = [moved_with(Path(path), then, now) for path in table.get("tables", ())]
     for name, row in table["recordings"].items():
         # Format 1 knew only the exclusions of its last run.
-        own = from_row(name, {"withdrawn": row.get("excluded")} | row, then, now)
-        record.catalogue.recordings[name] = own
+        recording = from_row(name, {"withdrawn": row.get("excluded")} | row, then, now)
+        record.catalogue.recordings[name] = recording
         if "status" in row:
             values = {f.name: row[f.name] for f in fields(Outcome) if f.name in row}
-            values |= {"audio": str(own.audio), "excluded": tuple(map(tuple, row["excluded"]))}
+            values |= {
+                "audio": str(recording.audio),
+                "excluded": tuple(map(tuple, row["excluded"])),
+            }
             record.outcomes[name] = Outcome(**values)
-            own.duration = record.outcomes[name].duration_s
+            recording.duration = record.outcomes[name].duration_s

@@ -1,6 +1,7 @@
 """All that is known of one recording."""
 
 import datetime as dt
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -72,9 +73,12 @@ class Recording:
     def has_audio(self) -> bool:
         return self.audio is not None and self.audio.is_file()
 
+    def exclude(self, spans: Iterable[Span]) -> None:
+        self.excluded = union([*self.excluded, *spans])
+
     def note(self, annotation: Annotation) -> None:
         """Keep what an annotation knows of the recording: exclusions, and the recorder's clock."""
-        self.excluded = union([*self.excluded, *annotation.excluded])
+        self.exclude(annotation.excluded)
         self.noted_start = annotation.start or self.noted_start
         self.pauses = annotation.pauses or self.pauses
 

@@ -24,7 +24,7 @@ class References:
 
     def __init__(self, recordings: Iterable[Recording]) -> None:
         self._recordings = list(recordings)
-        self._by_id = {own.name: own for own in self._recordings}
+        self._by_id = {rec.name: rec for rec in self._recordings}
 
     def candidates(self, reference: str) -> list[Recording]:
         parts, suffix = split_reference(reference)
@@ -37,9 +37,9 @@ class References:
         if len(found) > 1 and by_id:
             # An exact id wins over recordings that only used to have such a name.
             key = _key([reference])
-            found = [own for own in found if own is by_id or key in _spellings(own, [])]
+            found = [rec for rec in found if rec is by_id or key in _spellings(rec, [])]
         if len(found) > 1:
-            choices = some([f"{own.name} ({own.audio or own.facts.reference})" for own in found])
+            choices = some([f"{rec.name} ({rec.audio or rec.facts.reference})" for rec in found])
             raise InputError(
                 f"{reference} could be any of {choices}; write a path that only one has had",
                 source,
@@ -70,14 +70,14 @@ class References:
 
     @cached_property
     def _by_audio(self) -> dict[Path, Recording]:
-        return {absolute(own.audio): own for own in self._recordings if own.audio}
+        return {absolute(rec.audio): rec for rec in self._recordings if rec.audio}
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[Recording]]:
         index = defaultdict(list)
-        for own in self._recordings:
-            for key in _spellings(own, own.earlier_paths):
-                index[key].append(own)
+        for recording in self._recordings:
+            for key in _spellings(recording, recording.earlier_paths):
+                index[key].append(recording)
         return index
 
 
@@ -107,9 +107,9 @@ def split_reference(reference: str) -> tuple[list[str], str]:
     return parts, ""
 
 
-def _spellings(own: Recording, earlier_paths: Iterable[Path]) -> set[str]:
-    paths = filter(None, [own.audio, own.facts.reference, *earlier_paths])
-    return {_key([own.name]), *(key for path in paths for key in _tails(str(path)))}
+def _spellings(recording: Recording, earlier_paths: Iterable[Path]) -> set[str]:
+    paths = filter(None, [recording.audio, recording.facts.reference, *earlier_paths])
+    return {_key([recording.name]), *(key for path in paths for key in _tails(str(path)))}
 
 
 def _tails(path: str) -> Iterator[str]:

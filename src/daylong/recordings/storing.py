@@ -17,23 +17,29 @@ from daylong.turns import union
 _NO_FACTS = vars(Facts())
 
 
-def to_row(own: Recording) -> dict[str, Any]:
+def to_row(recording: Recording) -> dict[str, Any]:
     optional = {
-        "content": own.content,
-        "earlier_paths": list(dict.fromkeys(map(str, own.earlier_paths))),
-        "earlier_contents": own.earlier_contents,
-        "table": {key: value for key, value in vars(own.facts).items() if value != _NO_FACTS[key]},
-        "pauses": own.pauses,
-        "noted_start": own.noted_start and own.noted_start.isoformat(),
+        "content": recording.content,
+        "earlier_paths": list(dict.fromkeys(map(str, recording.earlier_paths))),
+        "earlier_contents": recording.earlier_contents,
+        "table": {
+            key: value for key, value in vars(recording.facts).items() if value != _NO_FACTS[key]
+        },
+        "pauses": recording.pauses,
+        "noted_start": recording.noted_start and recording.noted_start.isoformat(),
     }
-    always = {"audio": own.audio and str(own.audio), "stamp": own.stamp, "withdrawn": own.excluded}
+    always = {
+        "audio": recording.audio and str(recording.audio),
+        "stamp": recording.stamp,
+        "withdrawn": recording.excluded,
+    }
     return always | {key: value for key, value in optional.items() if value}
 
 
 def from_row(name: str, row: dict[str, Any], then: str | None, now: Path) -> Recording:
     """Return the recording of a row that was written in the folder `then` and is read in `now`."""
     start = row.get("noted_start")
-    own = Recording(
+    recording = Recording(
         name,
         Path(row["audio"]) if row["audio"] else None,
         row.get("stamp", ""),
@@ -45,27 +51,30 @@ def from_row(name: str, row: dict[str, Any], then: str | None, now: Path) -> Rec
         pauses=[(at, length) for at, length in row.get("pauses", ())],
         noted_start=dt.datetime.fromisoformat(start) if start else None,
     )
-    if own.audio and (then != str(now) or not own.content):
-        _find_again(own, own.audio, then, now)
-    return own
+    if recording.audio and (then != str(now) or not recording.content):
+        _find_again(recording, recording.audio, then, now)
+    return recording
 
 
-def _find_again(own: Recording, old: Path, then: str | None, now: Path) -> None:
+def _find_again(recording: Recording, old: Path, then: str | None, now: Path) -> None:
     """Find the file in a project that may have moved, and give one of format 1 its `content`."""
     audio, folder = moved_with(old, then, now), moved_with(old.parent, then, now)
-    size = size_in(own.stamp)
+    size = size_in(recording.stamp)
     places = [audio]
     if audio == old and folder != old.parent:  # It may have been renamed there.
         alike = _files_by_size(folder, stamp(folder)).get(size, [])
-        places = [*(path for path in alike if own.content or stamp(path) == own.stamp), old]
+        places = [
+            *(path for path in alike if recording.content or stamp(path) == recording.stamp),
+            old,
+        ]
     for place in places:
-        if place == old and own.content:
+        if place == old and recording.content:
             return
         seen, content = stamp(place), identify(place)
         is_as_long = size in (None, size_in(seen))
-        if content and (content == own.content if own.content else is_as_long):
-            own.earlier_paths += [old] if place != old else []
-            own.audio, own.stamp, own.content = place, seen, content
+        if content and (content == recording.content if recording.content else is_as_long):
+            recording.earlier_paths += [old] if place != old else []
+            recording.audio, recording.stamp, recording.content = place, seen, content
             return
 
 

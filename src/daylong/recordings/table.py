@@ -56,9 +56,9 @@ def read_entries(path: Path) -> list[Entry]:
     if childproject.is_dataset(path):
         entries = [
             Entry(
-                own.id, own.audio, _facts(_aliased(own.row), own.filename, own.discarded), own.row
+                rec.id, rec.audio, _facts(_aliased(rec.row), rec.filename, rec.discarded), rec.row
             )
-            for own in childproject.read_recordings(path)
+            for rec in childproject.read_recordings(path)
         ]
     elif path.is_dir():
         raise InputError(f"has no {childproject.RECORDINGS}; name a table or a dataset", path)

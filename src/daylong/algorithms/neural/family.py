@@ -52,7 +52,7 @@ class Family(NamedTuple):
         found = [self._speakers(load(number), own) for number, own in enumerate(told)]
         named = People(*self.enrolled[2:]) if self.enrolled else People([], [])
         residents = np.fmax.reduce([own.home.residents for own in told])
-        strangers = [own for own, _ in found]
+        strangers = [strangers for strangers, _ in found]
         people, rows = identify(strangers, named, self.remembered, residents, self.settings)
         for number, (own, (_, labels)) in enumerate(zip(told, found, strict=True)):
             labels = np.r_[np.arange(len(named.names)), rows[number]][labels]

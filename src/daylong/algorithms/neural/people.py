@@ -51,7 +51,7 @@ def identify(
 
     Those who are `remembered` keep their labels, and no newcomer gets one of them.
     """
-    variation = Variation.pooled(own.variation for own in recordings)
+    variation = Variation.pooled(strangers.variation for strangers in recordings)
     family, labels = recordings[0], np.arange(len(recordings[0].type_seconds))
     for batch in _batches(recordings[1:]):
         parts = [family, *batch]
@@ -69,7 +69,7 @@ def identify(
     rows += len(enrolled.names)
     seconds = np.zeros((max(rows.max(initial=-1) + 1, len(named.names)), 4))
     np.add.at(seconds, rows, family.type_seconds)
-    sizes = [len(own.type_seconds) for own in recordings]
+    sizes = [len(strangers.type_seconds) for strangers in recordings]
     own_rows = np.split(rows[labels], np.cumsum(sizes)[:-1])
     counted = [own for own, recording in zip(own_rows, recordings, strict=True) if recording.exact]
     return _name(named, seconds, counted), own_rows
@@ -77,10 +77,10 @@ def identify(
 
 def _batches(recordings: Sequence[Strangers]) -> list[list[Strangers]]:
     """Group the recordings, so that time and memory grow linearly with their number."""
-    sizes = np.cumsum([len(own.type_seconds) for own in recordings], dtype=int)
+    sizes = np.cumsum([len(strangers.type_seconds) for strangers in recordings], dtype=int)
     batches = defaultdict(list)
-    for number, own in zip(sizes // _BATCH, recordings, strict=True):
-        batches[number].append(own)
+    for number, strangers in zip(sizes // _BATCH, recordings, strict=True):
+        batches[number].append(strangers)
     return list(batches.values())
 
 
@@ -97,14 +97,14 @@ def _as_strangers(remembered: Known, family: Strangers) -> Strangers:
 
 
 def _side_by_side(parts: Sequence[Strangers], variation: Variation) -> Strangers:
-    firsts = np.cumsum([0, *(len(own.type_seconds) for own in parts)])
+    firsts = np.cumsum([0, *(len(strangers.type_seconds) for strangers in parts)])
     return Strangers(
-        Pieces.joined(own.samples for own in parts),
+        Pieces.joined(strangers.samples for strangers in parts),
         np.concatenate([own.owners + first for own, first in zip(parts, firsts, strict=False)]),
-        np.concatenate([own.type_seconds for own in parts]),
-        np.concatenate([own.second for own in parts]),
+        np.concatenate([strangers.type_seconds for strangers in parts]),
+        np.concatenate([strangers.second for strangers in parts]),
         variation,
-        any(own.exact for own in parts),
+        any(strangers.exact for strangers in parts),
     )
 
 
@@ -123,7 +123,7 @@ def _link_relatives(
     settings: SpeakerSettings,
 ) -> np.ndarray:
     """Link speakers by their samples, as clusters are linked within a recording."""
-    sizes = [len(own.type_seconds) for own in parts]
+    sizes = [len(strangers.type_seconds) for strangers in parts]
     if np.count_nonzero(sizes) < 2:
         return np.arange(sum(sizes))
     samples, owners, types, second, *_ = _side_by_side(parts, variation)
@@ -135,7 +135,7 @@ def _link_relatives(
         types=types,
         local=-_PARTED * together,
         company=np.outer(seconds, seconds) * together,
-        barred=together * np.repeat([own.exact for own in parts], sizes),
+        barred=together * np.repeat([strangers.exact for strangers in parts], sizes),
     )
     return link(evidence, listener.noise, settings, residents)
 

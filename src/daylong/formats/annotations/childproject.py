@@ -54,7 +54,7 @@ def read_set(dataset: Path, name: str, only: Path | None = None) -> Iterator[Ann
             f"name one as {dataset / 'annotations' / 'SET'}",
             dataset,
         )
-    recordings = {own.filename: own for own in read_recordings(dataset) if not own.discarded}
+    recordings = {rec.filename: rec for rec in read_recordings(dataset) if not rec.discarded}
     method = _sampling_method(dataset / "annotations" / name / "metannots.yml")
     for row in rows:
         if row["set"] != name or (only and row["annotation_filename"] != only.name):

@@ -31,7 +31,7 @@ def read_clips(marks: Tiers, contents: Tiers) -> Annotation:
     by_name = {name.lower(): intervals for name, intervals in marks.items()}
     sampling = _coded_stretches(by_name)
     drafts = _untouched(
-        [i for n, own in by_name.items() if CODE.fullmatch(n) for i in own], contents
+        [i for n, intervals in by_name.items() if CODE.fullmatch(n) for i in intervals], contents
     )
     done = sorted(sampling.keys() - drafts)
     weights = {span: _text_at(span, by_name.get(WEIGHT_TIER, ())) for span in done}

@@ -85,7 +85,7 @@ def render(annotations: Annotations, path: Path) -> str:
         tier.name: [Interval(*turn[:2], turn.text or UNTRANSCRIBED) for turn in tier.turns]
         for tier in speakers
     }
-    codes = {name: own for tier in speakers for name, own in tier.codes().items()}
+    codes = {name: intervals for tier in speakers for name, intervals in tier.codes().items()}
     marks = clip_tiers(annotation, spoken | codes) | excluded_tier(annotation)
     # A speaker may have the name of a tier of marks, which ELAN would not tell apart.
     if clash := spoken.keys() & marks.keys():

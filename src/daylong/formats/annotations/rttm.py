@@ -46,7 +46,7 @@ _OTHER_RECORDS = {
 
 def read_rttm(path: Path) -> dict[str, list[Turn]]:
     """Return each recording's turns as written. Users' files go through `read_annotations`."""
-    annotations = {name: own for name, own in read(path).items() if own.named}
+    annotations = {name: annotation for name, annotation in read(path).items() if annotation.named}
     for annotation in annotations.values():
         annotation.raise_any_fault()
     return {name: in_order(annotation.turns) for name, annotation in annotations.items()}

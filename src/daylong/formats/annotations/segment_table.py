@@ -92,8 +92,8 @@ def read(path: Path) -> Annotations:
             return sole_recording(path, _annotation(rows, times))
         groups = _by_recording(rows, named_by)
         return {
-            name: replace(_annotation(own, times), reference=own[0][named_by])
-            for name, own in groups.items()
+            name: replace(_annotation(rows, times), reference=rows[0][named_by])
+            for name, rows in groups.items()
         }
 
 
@@ -101,7 +101,7 @@ def _by_recording(rows: list[Row], column: str) -> dict[str, list[Row]]:
     by_cell = defaultdict(list)
     for row in rows:
         by_cell[row.text(column)].append(row)
-    require_one_spelling((own[0] for own in by_cell.values()), column)
+    require_one_spelling((rows[0] for rows in by_cell.values()), column)
     folders = defaultdict(set)
     for cell in by_cell:
         folders[recording_id(cell)].add(PureWindowsPath(cell).parent.parts)

@@ -51,7 +51,7 @@ def from_tiers(
     marks = {n: own for n, own in tiers.items() if n not in declared and _MARKS.fullmatch(n)}
     for name in marks.keys() & faults.keys():
         raise faults[name]
-    contents = {name: own for name, own in tiers.items() if name not in marks}
+    contents = {name: intervals for name, intervals in tiers.items() if name not in marks}
     voices = [name for name in contents if name in declared or not _NOTES.fullmatch(name)]
     return replace(
         read_clips(marks, {name: own for name, own in contents.items() if name != EXCLUDED}),

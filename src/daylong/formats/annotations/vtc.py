@@ -70,7 +70,7 @@ def render(annotations: Annotations, path: Path) -> str:
             log.warning("%s: no voice type for %s; written as SPEECH", name, ", ".join(untyped))
         typed = [Turn(*turn[:2], labels[turn.voice_type]) for turn in annotation.turns]
         # A gap below zero joins turns that overlap and keeps those that only touch apart.
-        lines += [rttm.record(name, own, own.speaker) for own in merge_voices(typed, -1e-4)]
+        lines += [rttm.record(name, turn, turn.speaker) for turn in merge_voices(typed, -1e-4)]
     return "".join(lines)
 
 

@@ -57,7 +57,7 @@ def annotations_text(path: Path, annotations: Annotations, format: str | None = 
             f"name a folder as the output, with --to {name}",
             path,
         )
-    annotations = {key: without_excluded(own) for key, own in annotations.items()}
+    annotations = {key: without_excluded(annotation) for key, annotation in annotations.items()}
     with located(path):
         return load(FORMATS[name].writer or "")(annotations, path)
 

@@ -18,8 +18,8 @@ def read_electronic(speech: Path) -> dict[str, list[Turn]]:
     """Return the electronic sound of the recordings that have any, given stage 2's directory."""
     stretches = read_uem(speech / _FILE) if (speech / _FILE).exists() else {}
     return {
-        name: [Turn(*span, ELECTRONIC_SPEAKER, sound=Sound.ELECTRONIC) for span in own]
-        for name, own in stretches.items()
+        name: [Turn(*span, ELECTRONIC_SPEAKER, sound=Sound.ELECTRONIC) for span in spans]
+        for name, spans in stretches.items()
     }
 
 

@@ -17,7 +17,7 @@ def utterance_blocks(
     data: DataDir, seconds: float = BLOCK_SECONDS, at_most: float = math.inf
 ) -> tuple[list[DataDir], list[float]]:
     """Group whole segments, by recording and then by time."""
-    segments = (segment for own in data.by_recording().values() for segment in own)
+    segments = (segment for segments in data.by_recording().values() for segment in segments)
     groups, weights = group_blocks(segments, lambda segment: segment.duration, seconds, at_most)
     return [data.subset(group) for group in groups], weights
 

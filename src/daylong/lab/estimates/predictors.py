@@ -26,7 +26,7 @@ def read_predictors(recordings: Sequence[Labelled], names: Sequence[str]) -> dic
 
     A column of words gives a term such as `sex=m` for each but the first in the alphabet.
     """
-    cells = [_cells(own) for own in recordings]
+    cells = [_cells(rec) for rec in recordings]
     filled = sorted({column for own in cells for column, text in own.items() if text})
     terms: dict[str, np.ndarray] = {}
     for name in {column_name(name): name for name in names}.values():

@@ -80,8 +80,8 @@ def _occurs(row: Row) -> bool:
 def _study(survey: Survey, clips: Sequence[Clip], window: Window | None) -> Row:
     days = survey.days
     kinds = Counter(clip.kind for clip in clips if clip.kind in REPRESENTATIVE)
-    recordings = [own for day in survey.recordings for own in day]
-    excluded = sum(end - start for own in recordings for start, end in own.excluded)
+    recordings = [rec for day in survey.recordings for rec in day]
+    excluded = sum(end - start for rec in recordings for start, end in rec.excluded)
     return {
         "families": len(np.unique(days.family)),
         "children": len(np.unique(days.child)),
@@ -129,10 +129,10 @@ def _matrix(cells: Sequence[Row]) -> Row:
 def _systems(survey: Survey) -> list[Row]:
     """Return each version, model and settings that made some of the turns."""
     systems = Counter(
-        json.dumps(_described(own.system))
+        json.dumps(_described(rec.system))
         for day in survey.recordings
-        for own in day
-        if own.system.get("daylong")
+        for rec in day
+        if rec.system.get("daylong")
     )
     return [{**json.loads(text), "recordings": count} for text, count in systems.items()]
 

@@ -43,7 +43,7 @@ class Survey:
         _note(self.notes, text, names)
 
     def names(self, days: np.ndarray) -> list[str]:
-        return [own.name for row in np.flatnonzero(days) for own in self.recordings[row]]
+        return [rec.name for row in np.flatnonzero(days) for rec in self.recordings[row]]
 
     def only(self, days: np.ndarray) -> "Survey":
         """Return the survey of the days where `days` is True."""
@@ -66,11 +66,12 @@ def lay_out(
     recordings, clips = _usable(recordings, notes), _representative(clips, notes)
     terms = read_predictors(recordings, predictors)
     rows = defaultdict(list)
-    for index, own in enumerate(recordings):
+    for index, recording in enumerate(recordings):
         values = str([column[index] for column in terms.values()])
-        rows[own.family, own.child or own.family, own.day or own.name, values].append(index)
+        whose = recording.family, recording.child or recording.family
+        rows[*whose, recording.day or recording.name, values].append(index)
     days = [[recordings[index] for index in own] for own in rows.values()]
-    totals = [summed(t for own in day for t in hourly_totals(alone(own)).values()) for day in days]
+    totals = [summed(t for rec in day for t in hourly_totals(alone(rec)).values()) for day in days]
     hours = np.array([own.seconds / HOUR for own in totals])
     seconds = np.array([clip.seconds for clip in clips])
 
@@ -79,7 +80,7 @@ def lay_out(
     family, child = (
         np.unique([str(key[:parts]) for key in rows], return_inverse=True)[1] for parts in (1, 2)
     )
-    day_of = {own.name: row for row, day in enumerate(days) for own in day}
+    day_of = {rec.name: row for row, day in enumerate(days) for rec in day}
     return Survey(
         outcomes=list(outcomes),
         is_counted=np.array(is_counted),
@@ -94,24 +95,24 @@ def lay_out(
             learnt=np.array([clip.learnt for clip in clips]),
         ),
         clip_seconds=seconds,
-        is_adapted=any(own.learnt_from for own in recordings),
+        is_adapted=any(rec.learnt_from for rec in recordings),
         notes=notes,
     )
 
 
 def _usable(recordings: Sequence[Labelled], notes: list[str]) -> list[Labelled]:
-    if unknown := [own.name for own in recordings if not own.family]:
+    if unknown := [rec.name for rec in recordings if not rec.family]:
         raise InputError(
             f"intervals need the family of {some(unknown)}; give --recordings, a table with "
             "the columns recording and child or family"
         )
-    if unknown := [own.name for own in recordings if not own.measured]:
+    if unknown := [rec.name for rec in recordings if not rec.measured]:
         raise InputError(
             f"rates need the length of {some(unknown)}; give --audio, or duration_s in the table"
         )
-    if empty := [own.name for own in recordings if not own.covered]:
+    if empty := [rec.name for rec in recordings if not rec.covered]:
         _note(notes, "Left out, since none of their time was analysed", empty)
-    return [own for own in recordings if own.covered]
+    return [rec for rec in recordings if rec.covered]
 
 
 def _representative(clips: Sequence[Clip], notes: list[str]) -> list[Clip]:
@@ -158,7 +159,7 @@ def _outcomes(
     groups = [*map(str, VoiceType), ALL_ADULTS]
     if _all_name_people(clips):
         groups += ["mother", "father", "sibling"]
-    if any(own.electronic.any() for own in annotated):
+    if any(totals.electronic.any() for totals in annotated):
         groups.append(ELECTRONIC)
     patchy = []
     for group in groups:

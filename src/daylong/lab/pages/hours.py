@@ -46,7 +46,7 @@ class Hours:
             "not recorded": subtract([(self.start, self.end)], recorded),
         }
         self.time = {
-            kind: self._by_hour(own) for kind, own in {"analysed": self.covered, **gaps}.items()
+            kind: self._by_hour(spans) for kind, spans in {"analysed": self.covered, **gaps}.items()
         }
         gaps["silent"] = self._silences()
         self.gaps = sorted(Gap(*span, kind) for kind, spans in gaps.items() for span in spans)

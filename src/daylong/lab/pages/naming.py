@@ -74,7 +74,7 @@ def write_naming_pages(
     """Write a page for each family, filled in with the `earlier` names that still fit."""
     if not any(map(_has_audio, recordings)):
         raise InputError("the recordings' audio was not found; give its folder with --audio")
-    if missing := [own.name for own in recordings if not _has_audio(own)]:
+    if missing := [rec.name for rec in recordings if not _has_audio(rec)]:
         log.warning("No audio was found, so there are no samples of %s", some(missing))
     marks, families = names.read_marks(earlier) if earlier else {}, _families(recordings)
     paths = [out / f"{stem}.html" for stem in file_stems(list(families))]
@@ -82,7 +82,7 @@ def write_naming_pages(
     with progress("Making pages", len(paths)) as advance:
         for path, (title, family) in zip(paths, families.items(), strict=True):
             write_outputs({path: _page(title, family, marks, source, path.stem + names.SUFFIX)})
-            register(source, {path: [own.name for own in family]})
+            register(source, {path: [rec.name for rec in family]})
             advance(1)
     return paths
 
@@ -90,11 +90,11 @@ def write_naming_pages(
 def _families(recordings: Iterable[Labelled]) -> dict[str, list[Labelled]]:
     """Return the recordings of each page, by its title. One with no family has its own."""
     families = defaultdict(list)
-    for own in recordings:
-        families[own.family or own.name].append(own)
+    for recording in recordings:
+        families[recording.family or recording.name].append(recording)
     if silent := [title for title, own in families.items() if not any(one.turns for one in own)]:
         log.warning("Nobody speaks, so there is no page for %s", some(silent))
-    return {title: own for title, own in families.items() if title not in silent}
+    return {title: recordings for title, recordings in families.items() if title not in silent}
 
 
 def _page(
@@ -144,12 +144,12 @@ def _voices(
 ) -> Iterator[_Voice]:
     speech: dict[Voice, float] = defaultdict(float)
     marks: dict[str, list[_Candidate]] = defaultdict(list)
-    for own in group:
-        for turn in own.turns:
+    for recording in group:
+        for turn in recording.turns:
             speech[turn.speaker, turn.voice_type] += turn.end - turn.start
-        for label, candidates in _candidates(own).items():
+        for label, candidates in _candidates(recording).items():
             marks[label] += _best_spread(candidates, _MARKS)
-    where = some([own.name for own in group], limit=2) if is_one_of_several else ""
+    where = some([rec.name for rec in group], limit=2) if is_one_of_several else ""
     for (label, voice_type), colour in colours(speech).items():
         if own_marks := marks.pop(label, None):
             seconds = round(sum(s for voice, s in speech.items() if voice[0] == label), 1)
@@ -173,15 +173,15 @@ def _candidates(recording: Labelled) -> dict[str, list[_Candidate]]:
 
 def _best_spread(candidates: Sequence[_Candidate], count: int) -> list[_Candidate]:
     """Return the clearest of each of `count` parts, but for any that is far less clear."""
-    least = 0.1 * max((own.clarity for own in candidates), default=0)
-    clear = [own for own in candidates if own.clarity >= least]
+    least = 0.1 * max((candidate.clarity for candidate in candidates), default=0)
+    clear = [candidate for candidate in candidates if candidate.clarity >= least]
     parts = (clear[len(clear) * n // count : len(clear) * (n + 1) // count] for n in range(count))
-    best = (max(part, key=lambda own: own.clarity) for part in parts if part)
+    best = (max(part, key=lambda candidate: candidate.clarity) for part in parts if part)
     return [own._replace(start=round(own.start, 3), end=round(own.end, 3)) for own in best]
 
 
 def _add_samples(voices: list[_Voice], recordings: Iterable[Labelled]) -> None:
-    audible = {own.name: own for own in recordings}
+    audible = {rec.name: rec for rec in recordings}
     wanted = defaultdict(list)
     for voice in voices:
         for mark in _best_spread([m for m in voice.marks if m.recording in audible], _SAMPLES):

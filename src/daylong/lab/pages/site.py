@@ -41,18 +41,20 @@ def write_pages(
         paths = [out]
     folder, index = paths[0].parent, [out / INDEX] if is_folder else []
     check_outputs([*paths, *index])
-    by_name, rows, unchecked = {own.name: own for own in recordings}, [], 0
+    by_name, rows, unchecked = {rec.name: rec for rec in recordings}, [], 0
     stems = dict(zip(by_name, file_stems(list(by_name)), strict=True))
     with progress("Making pages", len(days)) as advance:
         for path, day in zip(paths, days, strict=True):
             sounds, flags = {}, list[Flag]()
             for name in dict.fromkeys(part.name for _, part in day.parts):
-                own = by_name[name]
-                listening, signs, faults = _examine(own, folder / COPIES / stems[name], copies)
-                if listening.played and listening.played != own.audio:
+                recording = by_name[name]
+                listening, signs, faults = _examine(
+                    recording, folder / COPIES / stems[name], copies
+                )
+                if listening.played and listening.played != recording.audio:
                     register(source, {listening.played: [name]})
-                sounds[name] = _for_player(own, listening, folder)
-                flags += [*turn_flags(own), *sound_flags(name, signs), *faults]
+                sounds[name] = _for_player(recording, listening, folder)
+                flags += [*turn_flags(recording), *sound_flags(name, signs), *faults]
                 unchecked += not (signs or listening.seekable)
             hours = Hours(day)
             write_outputs({path: day_page(day, hours, sounds, flags, INDEX if index else None)})

@@ -37,21 +37,21 @@ def make_report(data: Path, regime: Path, config: Config) -> str:
 
 
 def _trial(data: Path, regime: Path, name: str, config: Config) -> Trial:
-    own, settings = regime / name, config.report
-    if not (own / "der" / SCORES).exists():
-        raise InputError("not found; run stage 11 first", own / "der" / SCORES)
-    if _has_scores(own):
-        choices = settings.thresholds, settings.sweep, _scoring(own)
-        score_thresholds(data / name, own / "scores", own / "thresholds", *choices)
-    runs, notes = [_run(regime.resolve().name, own)], []
+    path, settings = regime / name, config.report
+    if not (path / "der" / SCORES).exists():
+        raise InputError("not found; run stage 11 first", path / "der" / SCORES)
+    if _has_scores(path):
+        choices = settings.thresholds, settings.sweep, _scoring(path)
+        score_thresholds(data / name, path / "scores", path / "thresholds", *choices)
+    runs, notes = [_run(regime.resolve().name, path)], []
     for other in dict.fromkeys(settings.compare):
         folder = regime.parent / other / name
-        if folder.resolve() != own.resolve():
+        if folder.resolve() != path.resolve():
             try:
                 runs.append(_run(other, folder))
             except InputError as error:
                 notes.append(f"{other} is left out: {error}.")
-    histogram = own / "scores" / HISTOGRAM
+    histogram = path / "scores" / HISTOGRAM
     has_histogram = runs[0].thresholds and histogram.exists()
     return Trial(name, data / name, runs, histogram if has_histogram else None, notes)
 

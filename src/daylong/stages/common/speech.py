@@ -82,7 +82,7 @@ def _find_speech(
         result.segments = [new_segment(name, *span) for name in given for span in given[name]]
     else:
         stretches = _stretches(recordings, allowed, given)
-        blocks, seconds = group_blocks(stretches, lambda own: own.span[1] - own.span[0])
+        blocks, seconds = group_blocks(stretches, lambda stretch: stretch.span[1] - stretch.span[0])
         task = partial(_finder, segmentation, activity, syllables, settings)
         for part in jobs.map(task, blocks, out, "cues", weights=seconds, suffix=".json", keep=True):
             segments, cues, sounds = json.loads(part.read_bytes())

@@ -65,10 +65,10 @@ def refine_turns(
         told = Told(homes.get(name, Home()), count, None if typed is None else typed.get(name, []))
         sounds = [turn[:2] for turn in electronic.pop(name, [])]
         family = family_of.get(name, name)
-        own = _Recording(name, family, labels.resolve() / file, offset, size, told, sounds)
-        families[family, name in family_of].append(own)
+        recording = _Recording(name, family, labels.resolve() / file, offset, size, told, sounds)
+        families[family, name in family_of].append(recording)
     blocks, sizes = group_blocks(
-        families.values(), lambda family: sum(own.size for own in family), _BLOCK_PIECES
+        families.values(), lambda family: sum(rec.size for rec in family), _BLOCK_PIECES
     )
     network = (labels / NETWORK).read_text()
     task = partial(_refiner, model, voices, remembered, network, settings, words_per_syllable)
@@ -99,19 +99,21 @@ def _refiner(
         labelled = as_known(s for s in earlier[name] if not named or not named.replaces(s.name))
         found = Family(settings, correction, named, labelled).diarize(
             lambda number: load_clustered(recordings[number].file, recordings[number].offset),
-            [own.told for own in recordings],
+            [rec.told for rec in recordings],
         )
         return zip(recordings, found, strict=True)
 
     def write(families: list[list[_Recording]], path: Path) -> None:
         samples: list[Sample] = []
         with path.open("wb") as rttm, path.with_suffix(".csv").open("wb") as details:
-            for own, spoken in (pair for family in families for pair in diarize(family)):
+            for recording, spoken in (pair for family in families for pair in diarize(family)):
                 turns = finish_turns(spoken.parts, spoken.speech, knows_cries, words_per_syllable)
-                turns = with_electronic(turns, own.electronic)
-                rttm.write(rttm_text({own.name: split_electronic(turns)[0]}).encode())
-                details.write(details_text({own.name: turns}).partition("\n")[2].encode())
-                samples += as_samples(spoken.speech, spoken.samples, own.family, own.name)
+                turns = with_electronic(turns, recording.electronic)
+                rttm.write(rttm_text({recording.name: split_electronic(turns)[0]}).encode())
+                details.write(details_text({recording.name: turns}).partition("\n")[2].encode())
+                samples += as_samples(
+                    spoken.speech, spoken.samples, recording.family, recording.name
+                )
         path.with_suffix(".json").write_text(voices_text(samples, network), "utf-8")
 
     return write
