@@ -6,6 +6,7 @@ They are listed in a hidden file there, a line each, with the exclusions that th
 import hashlib
 import json
 import logging
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -78,7 +79,7 @@ def register_edited(folder: Path, path: Path, excluded: dict[str, list[Span]]) -
 
 def withdraw_from_derived(record: Record) -> list[Path]:
     """Bring the listed files in line with the exclusions. Return those that people must mend."""
-    listed, kept, removed, missing = _read(record.folder), {}, list[str](), list[str]()
+    listed, kept, removed, missing = _read(record.folder), {}, list[Path](), list[str]()
     for path, entry in listed.items():
         now = {name: _withdrawn(record, name) for name in entry.excluded}
         if entry.format == VOICES and path.exists():
@@ -97,11 +98,13 @@ def withdraw_from_derived(record: Record) -> list[Path]:
             kept[path] = replace(entry, excluded=now, checksum=_checksum(path))
         else:
             path.unlink()
-            removed.append(str(path))
+            removed.append(path)
     if kept != listed:
         write_text(record.folder / LIST, "".join(_line(entry) for entry in kept.values()))
     if removed:
-        log.warning("Removed, as they held withdrawn stretches; make them again: %s", some(removed))
+        counts = Counter(path.parent for path in removed)
+        places = some([f"{count} in {folder}" for folder, count in counts.items()])
+        log.warning("Removed files that held withdrawn stretches; make them again: %s", places)
     if missing:
         log.warning("No longer there; if they were moved, mend or delete them: %s", some(missing))
     return [path for path, entry in kept.items() if entry.edited]
