@@ -128,7 +128,7 @@ ivector_system() {
 neural_system() {
   local model=$dir/model unadapted=$dir/model${dev_set:+_unadapted}
 
-  if begin 0 "restore the bass"; then
+  if begin 1 "restore the bass"; then
     for set in $dev_set $test_sets; do
       parallel_step restore_bass.py "$data/$set" "$dir/$set/audio"
     done

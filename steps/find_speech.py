@@ -15,7 +15,7 @@ from daylong.stages.common.speech import find_speech
 
 def main() -> None:
     parser = step_parser(__doc__)
-    parser.add_argument("data", type=Path, help="data directory, from stage 0")
+    parser.add_argument("data", type=Path, help="data directory, from stage 0 or restore_bass.py")
     parser.add_argument("out", type=Path, help="data directory to write")
     parser.add_argument("--model", type=Path, help="a neural model, from stage 1")
     args = parser.parse_args()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Stage 0 of a neural regime, after prepare_data.py: give back the bass that a recorder cut.
+"""Stage 1 of a neural regime: give back the bass that a recorder cut.
 
 Without it, women sound like children. Writes the data directory again. Only recordings that lack
 bass are copied, and stretches in exclude.uem are silent in the copies.
@@ -14,7 +14,7 @@ from daylong.stages.neural.bass import restore_bass
 
 def main() -> None:
     parser = step_parser(__doc__)
-    parser.add_argument("data", type=Path, help="data directory, from prepare_data.py")
+    parser.add_argument("data", type=Path, help="data directory, from stage 0")
     parser.add_argument("out", type=Path, help="data directory to write")
     args = parser.parse_args()
     restore_bass(args.data, args.out, make_jobs(args.cmd, args.nj))

@@ -1,4 +1,4 @@
-"""Stage 0 of a neural regime, after the data is prepared: give back the bass that a recorder cut.
+"""Stage 1 of a neural regime: give back the bass that a recorder cut.
 
 `daylong diarize` has `open_recordings` do this as it prepares its data. The recipe cannot:
 its regimes share their data directories, and the paper's system takes the audio as it is.
@@ -19,7 +19,7 @@ from daylong.runner import Jobs, stage
 _SIDE_FILES = (REF_RTTM, REF_UEM, SPEECH_RTTM, TYPES_RTTM, EXCLUDE_UEM, CLIPS_CSV)
 
 
-@stage(0, data=0)
+@stage(1, data=0)
 def restore_bass(data: Path, out: Path, jobs: Jobs) -> None:
     """Write the data directory again, with a mended copy of each recording that lacks bass."""
     source = DataDir.read(data)
