@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 import soundfile
-from scipy.signal import iirpeak, lfilter, sawtooth
+from scipy.signal import butter, iirpeak, lfilter, sawtooth, sosfilt
 
 from benchmarks.common import DATA, DAYLONG, WORK, measure, report, wav_copies
 from benchmarks.voices import Turns, clip_groups, groups
@@ -46,20 +46,27 @@ def aliased(samples: np.ndarray) -> np.ndarray:
     return np.repeat((samples + 0.7 * np.roll(samples, 40))[::3], 3)[: len(samples)]
 
 
-RECORDERS = {"in a case": in_a_case, "aliased": aliased}
+def overdriven(samples: np.ndarray) -> np.ndarray:
+    """Only 500 to 3,000 Hz, through a saturating amplifier that hisses and whines."""
+    band = sosfilt(butter(3, (500, 3000), "bandpass", fs=RATE, output="sos"), samples)
+    hiss = np.random.default_rng(len(band)).normal(size=len(band))
+    whine = np.sin(2 * np.pi * 1000 * np.arange(len(band)) / RATE)
+    return np.tanh(band / band.std() / 1.5) + 0.03 * hiss + 0.04 * whine
+
+
+RECORDERS = {"in a case": in_a_case, "aliased": aliased, "overdriven": overdriven}
 
 
 def main() -> None:
     parser = script_parser(__doc__)
     parts = {part.__name__: part for part in (voices, recorders, poor_annotations, cost)}
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--fine-tune", action="store_true", help="as for daylong adapt")
     args = parser.parse_args()
     shutil.rmtree(HERE, ignore_errors=True)
-    report(**{part: parts[part](args.fine_tune) for part in args.parts})
+    report(**{part: parts[part]() for part in args.parts})
 
 
-def voices(fine_tune: bool) -> dict[str, Any]:
+def voices() -> dict[str, Any]:
     audio, truth = wav_copies("voices"), read_rttm(DATA / "voices/ref.rttm")
     # Clips of one number hold the same mother, or the same song. Odd singers are men.
     numbers = {name: int(re.findall(r"\d+", name)[0]) for name in clip_groups()}
@@ -68,39 +75,38 @@ def voices(fine_tune: bool) -> dict[str, Any]:
     found: Turns = {}
     for fold in range(4):
         taught = {name: truth.get(name, []) for name in folds if folds[name] != fold}
-        model = learn(f"voices{fold}", "voices", audio, taught, people, fine_tune)
+        model = learn(f"voices{fold}", "voices", audio, taught, people)
         found |= diarize(audio, folds.keys() - taught.keys(), model)
     before, after = groups(lambda _: diarize(audio, folds)), groups(lambda _: found)
     removed = 100 * (after["mean"] - before["mean"]) / (100 - before["mean"])
     return {"before": before, "after": after, "errors_removed_percent": removed}
 
 
-def recorders(fine_tune: bool) -> dict[str, Any]:
+def recorders() -> dict[str, Any]:
     plain = unadapted(wav_copies("homes"))
     figures = {"plain": plain, "one_speaker": errors(one_speaker(homes()))}
     for title, recorder in RECORDERS.items():
         audio = through(recorder)
-        before, after = unadapted(audio), in_halves(title, audio, fine_tune)
+        before, after = unadapted(audio), in_halves(title, audio)
         won = {key: 100 * (after[key] - before[key]) / (plain[key] - before[key]) for key in plain}
         figures[title] = {"before": before, "after": after, "won_back_percent": won}
     return figures
 
 
-def poor_annotations(fine_tune: bool) -> dict[str, Any]:
+def poor_annotations() -> dict[str, Any]:
     audio = wav_copies("homes")
     return {
         "before": unadapted(audio),
-        "ten_minutes": in_halves("ten minutes", audio, fine_tune, partial(some_clips, TEN_MINUTES)),
-        "tenth_wrong": in_halves("tenth wrong", audio, fine_tune, mislabelled),
+        "ten_minutes": in_halves("ten minutes", audio, partial(some_clips, TEN_MINUTES)),
+        "tenth_wrong": in_halves("tenth wrong", audio, mislabelled),
     }
 
 
-def cost(fine_tune: bool) -> dict[str, float]:
+def cost() -> dict[str, float]:
     audio, clips = wav_copies("homes"), some_clips(ONE_HOUR, homes())
     notes = write_notes("hour", "homes", clips, read_families(DATA / "homes"))
     options = ["--annotations", notes / "ref.rttm", "--uem", notes / "ref.uem"]
     options += ["--recordings", notes / "table.csv", "--out", notes / "model", "--nj", 1]
-    options += ["--fine-tune"] * fine_tune
     return measure([*DAYLONG, "adapt", *files(audio, clips), *options])._asdict()
 
 
@@ -122,15 +128,13 @@ def unadapted(audio: Path) -> dict[str, float]:
     return errors(diarize(audio, homes()))
 
 
-def in_halves(
-    title: str, audio: Path, fine_tune: bool, spoil: Callable[[Turns], Turns] = dict
-) -> dict[str, float]:
+def in_halves(title: str, audio: Path, spoil: Callable[[Turns], Turns] = dict) -> dict[str, float]:
     families = read_families(DATA / "homes")
     found: Turns = {}
     for half in range(2):
         teachers = sorted(set(families.values()))[half::2]
         taught = {name: turns for name, turns in homes().items() if families[name] in teachers}
-        model = learn(f"{title} {half}", "homes", audio, spoil(taught), families, fine_tune)
+        model = learn(f"{title} {half}", "homes", audio, spoil(taught), families)
         found |= diarize(audio, homes().keys() - taught.keys(), model)
     return errors(found)
 
@@ -160,13 +164,11 @@ def write_notes(title: str, test_set: str, truth: Turns, families: dict[str, str
     return notes
 
 
-def learn(
-    title: str, test_set: str, audio: Path, truth: Turns, families: dict[str, str], fine_tune: bool
-) -> Path:
+def learn(title: str, test_set: str, audio: Path, truth: Turns, families: dict[str, str]) -> Path:
     notes = write_notes(title, test_set, truth, families)
     hints = Hints(recordings=notes / "table.csv")
     reference, uem, model = (notes / name for name in ("ref.rttm", "ref.uem", "model"))
-    adapt(files(audio, truth), reference, model, hints, uem=uem, fine_tune=fine_tune)
+    adapt(files(audio, truth), reference, model, hints, uem=uem)
     return model
 
 

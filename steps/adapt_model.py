@@ -8,7 +8,6 @@ from pathlib import Path
 
 from daylong.adapt.report import FIGURES, report_text
 from daylong.adapt.stage import adapt_model
-from daylong.cli.adapt import add_fine_tune_option
 from daylong.command import run, step_parser
 from daylong.diarize.route import load_system
 from daylong.runner.jobs import make_jobs
@@ -19,10 +18,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="data directory with ref.rttm, from stage 0")
     parser.add_argument("model", type=Path, help="the model to start from")
     parser.add_argument("out", type=Path, help="directory to write")
-    add_fine_tune_option(parser)
     args = parser.parse_args()
     system = load_system(args.model, args.config)
-    adapt_model(args.data, system, args.out, make_jobs(args.cmd, args.nj), args.fine_tune)
+    adapt_model(args.data, system, args.out, make_jobs(args.cmd, args.nj))
     if (args.out / FIGURES).exists():  # It may not, if the stage was only checked.
         print(report_text(args.out))
 

@@ -10,11 +10,15 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.formats.kaldi.training_sounds import Sources
 from daylong.formats.models.directory import find_model
 from daylong.formats.models.networks import ACTIVITY
 from daylong.runner.jobs import make_jobs
-from daylong.stages.neural.networks import train_activity_network, train_xvector_network
+from daylong.stages.neural.networks import (
+    activity_sources,
+    train_activity_network,
+    train_xvector_network,
+    voice_sources,
+)
 
 
 def main() -> None:
@@ -25,13 +29,10 @@ def main() -> None:
     args = parser.parse_args()
     config = load_config(args.config)
     roles, jobs = config.roles, make_jobs(args.cmd, args.nj)
-    names = [roles.train, roles.cries, roles.noises, roles.rooms]
-    if args.network == "activity":
-        names += (roles.music, roles.loudspeakers)
-    sources = Sources(*([args.data / name for name in group] for group in names))
     if args.network == "xvector":
-        train_xvector_network(sources, args.out, config.xvector, jobs)
+        train_xvector_network(voice_sources(roles, args.data), args.out, config.xvector, jobs)
     else:
+        sources = activity_sources(roles, args.data)
         start = find_model(config.activity.start) / ACTIVITY if config.activity.start else None
         # The model's record holds no paths.
         train_activity_network(sources, start, args.out, replace(config.activity, start=""), jobs)

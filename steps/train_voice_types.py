@@ -10,9 +10,8 @@ from pathlib import Path
 
 from daylong.command import run, step_parser
 from daylong.config import load_config
-from daylong.formats.kaldi.training_sounds import Sources
 from daylong.runner.jobs import make_jobs
-from daylong.stages.neural.networks import train_voice_types
+from daylong.stages.neural.networks import train_voice_types, voice_sources
 
 
 def main() -> None:
@@ -22,9 +21,7 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="directory to write")
     args = parser.parse_args()
     config = load_config(args.config)
-    roles, settings = config.roles, replace(config.activity, start="")
-    names = (roles.train, roles.cries, roles.noises, roles.rooms)
-    sources = Sources(*([args.data / name for name in group] for group in names))
+    sources, settings = voice_sources(config.roles, args.data), replace(config.activity, start="")
     train_voice_types(sources, args.xvector, args.out, settings, make_jobs(args.cmd, args.nj))
 
 

@@ -1,7 +1,11 @@
 """`daylong adapt` from end to end, on a few simulated homes."""
 
 import json
+import os
+import re
 import shutil
+import subprocess
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +15,9 @@ from browsing import chromium, visit
 
 from daylong.adapt import frames, lab_files, trials
 from daylong.adapt.material import read_material
-from daylong.adapt.model import write_adapted
 from daylong.algorithms.neural import activity
-from daylong.algorithms.neural.heads import Head
 from daylong.algorithms.scoring import score
 from daylong.api import Hints, adapt, diarize, enrol
-from daylong.diarize.route import load_system
 from daylong.formats.annotations import (
     Annotation,
     read_rttm,
@@ -28,9 +29,8 @@ from daylong.formats.annotations.details import details_path, write_details
 from daylong.formats.kaldi.datadir import DataDir, Recording
 from daylong.formats.kaldi.homes import read_families
 from daylong.formats.kaldi.side_files import read_columns
-from daylong.formats.models.activity import head_file, open_activity
 from daylong.formats.models.directory import PACKAGED, read_model
-from daylong.formats.models.parts import load_part
+from daylong.formats.models.networks import ACTIVITY, open_network
 from daylong.recordings import identify
 from daylong.turns import Sound, Turn, VoiceType, intersect, total_duration
 
@@ -52,6 +52,12 @@ def in_our_habit(turn):
     if turn.voice_type is VoiceType.KEY_CHILD:
         return turn._replace(sound=Sound.LAUGH)
     return turn._replace(sound=Sound.SPEECH, words=6 * turn.duration)
+
+
+def logits_of(model):
+    filterbanks = np.random.default_rng(0).normal(10, 2, (1, 200, 80))
+    logits = open_network(model / ACTIVITY)(filterbanks)[0]
+    return activity.by_name(logits, read_model(model).outputs)
 
 
 @pytest.fixture(scope="module")
@@ -112,11 +118,7 @@ def test_each_label_is_judged(lab):
 
 
 def test_outputs_of_which_nothing_is_annotated_stay_exactly(lab):
-    filterbanks = np.random.default_rng(0).normal(10, 2, (1, 200, 80))
-    before, after = (
-        activity.by_name(open_activity(model)(filterbanks)[0], read_model(model).outputs)
-        for model in (PACKAGED, lab.folder / "model")
-    )
+    before, after = logits_of(PACKAGED), logits_of(lab.folder / "model")
     untaught = [activity.CRY, activity.ELECTRONIC]
     np.testing.assert_array_equal(after[:, untaught], before[:, untaught])
     assert (after[:, activity.SPEECH] != before[:, activity.SPEECH]).all()
@@ -148,16 +150,22 @@ def test_voices_that_were_enrolled_before_are_still_named(lab, tmp_path):
     assert max(people, key=people.get) in {turn.speaker for turn in turns}
 
 
-def test_an_adapted_model_takes_another_head(lab, tmp_path):
-    first, filterbanks = lab.folder / "model", np.ones((1, 80, 80))
-    outputs = read_model(first).outputs
-    n_inputs = len(load_part(head_file(first, 1), Head).linear) + 9  # It now sees laughter too.
-    shapes = [(n_inputs, activity.N_OUTPUTS), activity.N_OUTPUTS, (n_inputs, 1), 1, (1, 10)]
-    head = Head(None, np.zeros(10, bool), *(np.full(shape, 1e-9) for shape in shapes))
-    write_adapted(tmp_path, load_system(first), head._replace(bias=head.bias + 2), ["laughter"])
-    change = open_activity(tmp_path)(filterbanks) - open_activity(first)(filterbanks)
-    np.testing.assert_allclose(change[0, 0], 2 * (np.array(outputs) == "laugh"), atol=1e-4)
-    assert read_model(tmp_path).provenance == read_model(first).provenance
+def test_an_adapted_model_is_adapted_again_by_jobs_without_pytorch(lab, tmp_path):
+    first, notes = lab.folder / "model", tmp_path / "notes.rttm"
+    write_rttm(notes, {UNSEEN: [t._replace(end=t.end + 0.3) for t in lab.truth[UNSEEN]]})
+    (tmp_path / "torch.py").write_text("raise ImportError")
+    command = [sys.executable, "-m", "daylong", "adapt", lab.folder / "audio", "--model", first]
+    command += ["--annotations", notes, "--out", "second", "--nj", "2"]
+    search = os.pathsep.join([str(tmp_path), *sys.path])
+    printed = subprocess.check_output(
+        command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": search}
+    )
+    assert b"held-out stretches of time" in printed
+    assert re.search(rb"speech +[\d.]+ +[\d.]+  adapted", printed)
+    assert len(read_model(tmp_path / "second").provenance["learnt_from"]) == 3
+    before, after = logits_of(first), logits_of(tmp_path / "second")
+    np.testing.assert_array_equal(after[:, activity.LAUGH], before[:, activity.LAUGH])
+    assert (after[:, activity.SPEECH] != before[:, activity.SPEECH]).all()
 
 
 def test_the_page_shows_the_reports_figures(lab):
@@ -169,7 +177,7 @@ def test_the_page_shows_the_reports_figures(lab):
         key_child = report["after"]["confusion_s"][0]
         shown = page.locator("#confusion-after tbody td").first.inner_text()
         assert int(shown) == round(100 * key_child[0] / sum(key_child))
-        assert page.locator("figure circle").count() == 5 * len(report["curves"]) > 0
+        assert page.locator("figure circle").count() == 4 * len(report["curves"]) > 0
 
 
 def test_trials_link_no_recordings_but_keep_what_else_is_known(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from daylong.adapt.judging import judge
 from daylong.adapt.material import Material
+from daylong.adapt.trials import SAME, Scales
 from daylong.algorithms.adaptation.folds import Clip
 from daylong.algorithms.adaptation.parts import Part
 from daylong.algorithms.adaptation.tallies import tally
@@ -29,7 +30,7 @@ def trials(first="FA1", second="FA2", words=(20, 20, 20)):
         found = {
             step: [
                 Turn(0, 10, "x", kind, syllables=40),
-                Turn(10, 20, "y" if step == 0.75 else "x", kind, syllables=0),
+                Turn(10, 20, "y" if step == Scales(0.75) else "x", kind, syllables=0),
                 *false_alarms,
             ]
             for step in steps
@@ -39,7 +40,7 @@ def trials(first="FA1", second="FA2", words=(20, 20, 20)):
     clips = [Clip(name, 0, 20) for name in truth]
     return SimpleNamespace(
         material=Material(Path(), {}, truth, clips, [0, 1, 2], "recordings"),
-        lessons=SimpleNamespace(taught=[Part.SPEECH, Part.TYPES]),
+        lessons=SimpleNamespace(curves={Part.SPEECH: [], Part.TYPES: []}),
         system=SimpleNamespace(config=Config()),
         run=run,
     )
@@ -49,7 +50,7 @@ def test_what_helps_is_kept_and_what_harms_is_left_out():
     found = judge(trials())
     assert found.used == [Part.SPEECH, Part.INDIVIDUALS, Part.WORDS]
     assert Part.TYPES in found.tried
-    assert (found.step, found.words_per_syllable) == (0.75, 0.5)
+    assert (found.scales, found.words_per_syllable) == (Scales(0.75), 0.5)
     assert (found.before.score.der, found.after.score.der) == (75, 0)
     assert found.after.error(Part.WORDS) == found.after.error(Part.TYPES) == 0
 
@@ -62,15 +63,5 @@ def test_a_folds_words_are_counted_at_the_other_folds_rate():
 
 def test_voice_types_alone_teach_nothing_of_individuals_or_words():
     found = judge(trials("FEM", "KCHI", words=(None, None, None)))
-    assert (found.tried, found.step) == ([Part.SPEECH, Part.TYPES], 0)
+    assert (found.tried, found.scales) == ([Part.SPEECH, Part.TYPES], SAME)
     assert found.words_per_syllable == Config().words.per_syllable
-
-
-@pytest.mark.parametrize(("rival", "is_tuned"), [([Part.SPEECH], True), ([Part.TYPES], False)])
-def test_a_tuned_network_is_kept_only_if_it_beats_the_heads(rival, is_tuned):
-    heads = trials(second="FA1")
-    heads.lessons.taught = [Part.TYPES]
-    found = judge(heads, SimpleNamespace(run=lambda parts, steps: heads.run(rival, steps)))
-    assert found.is_tuned is is_tuned
-    assert (Part.TYPES in found.used) is is_tuned
-    assert found.after.error(Part.SPEECH) == (0 if is_tuned else 25)

@@ -45,7 +45,6 @@ def adapt_into(
     hints: Hints,
     system: System,
     jobs: Jobs,
-    fine_tune: bool,
 ) -> None:
     system.require_networks("daylong adapt")
     _check_destination(out, system.model)
@@ -54,7 +53,7 @@ def adapt_into(
     try:
         with locked(work):
             data = _prepare(sources, annotated, work, jobs)
-            adapt_model(data, system, work / "model", jobs, fine_tune)
+            adapt_model(data, system, work / "model", jobs)
             _publish(work / "model", out)
     except InputError as error:
         if not isinstance(error, JobError):  # A cluster's failure is worth resuming from.

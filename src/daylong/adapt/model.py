@@ -1,19 +1,24 @@
-"""Write an adapted model: the old one's files with a head or a tuned network, and new settings."""
+"""Write an adapted model: the old one's files, with tuned layers grafted on, and new settings."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from daylong.adapt.learning import Lessons
+from daylong.algorithms.adaptation.grafting import Blend, graft
 from daylong.algorithms.adaptation.parts import COLUMNS, Part
-from daylong.algorithms.neural.activity import OUTPUTS
-from daylong.algorithms.neural.heads import Head
+from daylong.algorithms.neural.activity import N_OUTPUTS, OUTPUTS, TYPES
 from daylong.config import Config, load_config
 from daylong.diarize.route import System
-from daylong.formats.models.activity import head_file, head_files
-from daylong.formats.models.directory import Kind, read_model, write_model
+from daylong.formats.kaldi.pieces import TYPE_CORRECTION
+from daylong.formats.models.directory import Kind, load_arrays, read_model, write_model
 from daylong.formats.models.networks import ACTIVITY
-from daylong.formats.models.parts import copy_part, save_parts
+from daylong.formats.models.parts import copy_part
+from daylong.runner import atomic
 
 _TABLES = ("speech", "embedding", "speakers", "words")
 
@@ -21,34 +26,33 @@ _TABLES = ("speech", "embedding", "speakers", "words")
 def write_adapted(
     out: Path,
     system: System,
-    learnt: Head | Path,
+    lessons: Lessons,
     parts: Collection[Part],
+    fold: int | None = None,
     provenance: Mapping[str, Any] | None = None,
-    without: Collection[str] = (),
 ) -> None:
-    """Write the system's model and settings with what a head, or a tuned network, has learnt."""
-    old, heads = read_model(system.model), head_files(system.model)
-    outputs = outputs_with(system.model, parts)
-    files = {file.name: file for file in parameter_files(system.model) if file.name not in without}
+    """Write the system's model with the parts that it has learnt without one fold, or from all."""
+    old, files = read_model(system.model), {own.name: own for own in parameter_files(system.model)}
+    columns = [column for part in COLUMNS if part in parts for column in COLUMNS[part]]
+    is_kept = np.isin(np.arange(N_OUTPUTS), columns)
+    blend = Blend(*(own * is_kept for own in lessons.blend))
+    outputs = list(dict.fromkeys([*old.outputs, *compress(OUTPUTS, blend.trust)]))
     out.mkdir(parents=True, exist_ok=True)
-    if isinstance(learnt, Path):  # It has also learnt what the earlier heads said.
-        files = {name: file for name, file in files.items() if file not in heads}
-        files[ACTIVITY] = learnt
-    elif kept := [column for part in COLUMNS if part in parts for column in COLUMNS[part]]:
-        columns = [outputs.index(OUTPUTS[column]) for column in kept]
-        save_parts(head_file(out, len(heads) + 1), learnt.select(kept, columns))
+    if blend.trust.any():
+        tuned = load_arrays(lessons.weights if fold is None else lessons.fold_weights[fold])
+        with atomic(out / ACTIVITY, "wb") as network:
+            original = files.pop(ACTIVITY).read_bytes()
+            network.write(graft(original, old.outputs, tuned, blend, outputs))
+    # The x-vectors' opinion of the types is easily misled by a recorder. It gives way where the
+    # annotations can teach every type.
+    if Part.TYPES in parts and lessons.teachable[TYPES].all():
+        files.pop(TYPE_CORRECTION, None)
     for name, file in files.items():
         copy_part(file, out / name)
     config = _without_paths(system)
     fixed = {name: getattr(config, name) for name in old.fixed}
     defaults = {name: getattr(config, name) for name in (*_TABLES, *old.defaults)}
     write_model(out, Kind.NEURAL, fixed, defaults, old.provenance | {**(provenance or {})}, outputs)
-
-
-def outputs_with(model: Path, parts: Collection[Part]) -> list[str]:
-    """Return the model's outputs, and then any that the parts add."""
-    wanted = (OUTPUTS[column] for part in COLUMNS if part in parts for column in COLUMNS[part])
-    return list(dict.fromkeys([*read_model(model).outputs, *wanted]))
 
 
 def parameter_files(model: Path) -> list[Path]:

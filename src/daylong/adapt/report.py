@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from daylong.adapt.judging import Verdict
+from daylong.adapt.learning import CURVE, Lessons
 from daylong.adapt.material import Material
-from daylong.algorithms.adaptation.learning import CURVE, Lessons
 from daylong.algorithms.adaptation.parts import Part
 from daylong.algorithms.adaptation.tallies import Tally, mean_f
 from daylong.algorithms.scoring import pool, score
@@ -31,10 +31,6 @@ _MEASURES = {
     Part.INDIVIDUALS: "two thirds of DER and one third of JER",
     Part.WORDS: "error in each clip's adult words, as a share of those transcribed",
 }
-_TUNING = {
-    True: "The fine-tuned network did better than the heads, and is used.",
-    False: "The fine-tuned network did no better than the heads, and is left out.",
-}
 _WORTHWHILE = 0.03  # share of the error that the last doubling of the annotation removed
 
 
@@ -47,7 +43,6 @@ def describe(material: Material, lessons: Lessons, verdict: Verdict) -> Report:
         "minutes": _figure(material.seconds / 60),
         "held_out": material.held_out,
         "folds": material.n_folds,
-        "fine_tuned": verdict.is_tuned,
         "parts": [_part(part, verdict) for part in Part],
         "before": _overall(verdict.before),
         "after": _overall(verdict.after),
@@ -96,7 +91,6 @@ def write_report(out: Path, report: Report) -> None:
         title="What the model learnt",
         report=report,
         measures=_MEASURES,
-        tuning=_TUNING.get(report["fine_tuned"]),
         types=[kind.value for kind in VoiceType],
         curves={name: _curve(errors) for name, errors in report["curves"].items()},
     )
@@ -129,8 +123,6 @@ def report_text(model: Path) -> str:
     for label, *errors, outcome in rows:
         cells = "".join(f"{'-' if error is None else error:>7}" for error in errors)
         lines.append(f"  {label:18}{cells}  {outcome}")
-    if report["fine_tuned"] is not None:
-        lines.append(_TUNING[report["fine_tuned"]])
     if all(part["outcome"] != "adapted" for part in report["parts"]):
         lines.append("Nothing helped, so the model gives the same results as before.")
     return "\n".join([*lines, f"See {model / PAGE}"])

@@ -21,7 +21,6 @@ def adapt(
     uem: str | Path | None = None,
     model: str | Path | None = None,
     config: str | Path | None = None,
-    fine_tune: bool = False,
     nj: int = 1,
     cmd: str = "local",
 ) -> "DataFrame":
@@ -29,7 +28,6 @@ def adapt(
 
     Returns a row for each kind of label: its held-out error before and after, in percent, and
     whether it was adapted. Of the hints, `exclude`, `recordings`, `tiers` and `channel` apply.
-    With `fine_tune`, which needs PyTorch, training the whole activity network is tried too.
     """
     from pandas import DataFrame
 
@@ -39,5 +37,5 @@ def adapt(
     paths = [inputs] if isinstance(inputs, str | Path) else inputs
     system, jobs = load_system(model, Path(config) if config else None), make_jobs(cmd, nj)
     stretches, hints = Path(uem) if uem else None, hints or Hints()
-    adapt_into(Path(out), paths, Path(annotations), stretches, hints, system, jobs, fine_tune)
+    adapt_into(Path(out), paths, Path(annotations), stretches, hints, system, jobs)
     return DataFrame(read_report(Path(out))["parts"])

@@ -27,18 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--uem", type=Path, metavar="FILE", help="the stretches that were annotated"
     )
-    add_fine_tune_option(parser)
     add_tier_options(parser)
     add_audio_options(parser)
     add_job_options(parser, nj=1)
-
-
-def add_fine_tune_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--fine-tune",
-        action="store_true",
-        help="also try training the whole activity network; slower, and needs the train extra",
-    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -51,7 +42,6 @@ def run(args: argparse.Namespace) -> None:
         uem=args.uem,
         model=args.model,
         config=args.config,
-        fine_tune=args.fine_tune,
         nj=args.nj,
         cmd=args.cmd,
     )

@@ -6,60 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from daylong.algorithms.adaptation.descent import gradients
+from daylong.algorithms.adaptation.calibration import HeldOut
 from daylong.algorithms.adaptation.folds import by_clip, cut_clips, divide
-from daylong.algorithms.adaptation.learning import Frames, learn
-from daylong.algorithms.adaptation.parts import Part, known_targets
+from daylong.algorithms.adaptation.parts import Amounts, Part, known_targets
 from daylong.algorithms.adaptation.tallies import helps, tally, total
 from daylong.algorithms.neural import activity
-from daylong.algorithms.neural.heads import ABSENT, Head, add_among, head_inputs
 from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.turns import Sound, Turn, VoiceType, crop, union
 
 KCHI, OCH, FEM, MAL = VoiceType
-
-
-def random_head(rng, n_inputs, columns):
-    k = len(columns)
-    shapes = [(n_inputs, k), k, (n_inputs, 5), 5, (5, k)]
-    return Head(
-        np.array(columns), np.zeros(k, bool), *(rng.normal(0, 0.3, shape) for shape in shapes)
-    )
-
-
-def test_gradients_match_finite_differences():
-    rng = np.random.default_rng(0)
-    head, inputs = random_head(rng, 4, [0, 1]), rng.normal(size=(9, 4))
-    logits, targets, weights = rng.random((3, 9, 2))
-
-    def loss():
-        odds = logits + head.correction(inputs)
-        return np.sum(weights * (np.logaddexp(0, odds) - odds * targets))
-
-    slopes = gradients(head, inputs, logits, targets, weights)
-    for array, slope in zip(head[2:], slopes, strict=True):
-        for index in np.ndindex(array.shape):
-            before = loss()
-            array[index] += 1e-7
-            assert (loss() - before) / 1e-7 == pytest.approx(slope[index], abs=1e-4)
-
-
-def test_a_head_changes_only_its_outputs_and_appends_new_ones():
-    rng = np.random.default_rng(0)
-    features, logits = rng.normal(size=(1, 30, 6)), rng.normal(size=(1, 30, 3)).astype("f")
-    inputs = head_inputs(features, logits)
-    head = random_head(rng, inputs.shape[-1], [0, 1, 2]).scaled(np.array([1, 1, 0.5]))
-    corrected = head.select([0, 2], [1, 3]).apply(features, logits)
-    np.testing.assert_array_equal(corrected[..., [0, 2]], logits[..., [0, 2]])
-    change = head.correction(inputs)
-    np.testing.assert_allclose(corrected[..., 1], logits[..., 1] + change[..., 0], atol=1e-5)
-    np.testing.assert_allclose(corrected[..., 3], ABSENT + change[..., 2], atol=1e-5)
-
-
-def test_rivals_take_only_from_each_other():
-    odds, change = np.array([[1.0, 3.0, 5.0]]), np.log([[6.0, 2.0, 1.0]])
-    changed = add_among(np.log(odds), change, np.array([True, True, False]))
-    np.testing.assert_allclose(np.exp(changed), [[2, 2, 5]])
 
 
 def test_only_what_the_annotations_say_is_a_target():
@@ -78,37 +33,27 @@ def test_only_what_the_annotations_say_is_a_target():
     assert np.isnan(targets["change"]).all()
 
 
-@pytest.fixture(scope="module")
-def lessons_and_frames():
+def test_tuned_outputs_are_trusted_as_far_as_they_help_and_outvote_a_wrong_model():
     """The model is deaf to speech and laughs, the other model is wrong, and no man speaks."""
     rng, n = np.random.default_rng(0), 6000
-    inputs = rng.normal(size=(n, 8)).astype(np.float16)
-    inputs[:, :2] = np.sign(inputs[:, :2])
     targets = np.zeros((n, activity.N_OUTPUTS), np.float32)
-    targets[:, activity.SPEECH], targets[:, activity.LAUGH] = (inputs[:, :2] > 0).T
+    targets[:, [activity.SPEECH, activity.LAUGH]] = rng.random((n, 2)) < 0.5
     targets[np.arange(n), rng.choice([0, 2], n)] = 1
     logits = rng.normal(0, 0.1, targets.shape).astype(np.float32)
     logits[:, activity.TYPES] += 2 * targets[:, activity.TYPES] - 1
-    logits[:, activity.LAUGH] = ABSENT
-    votes = rng.normal([0, -9], [5, 1], (n, 2))
-    frames = Frames(inputs, logits, votes, targets, np.arange(n) % 2)
-    return learn(frames, 0.04, SpeechSettings()), frames
-
-
-def test_heads_learn_speech_and_a_new_output_and_outvote_a_wrong_model(lessons_and_frames):
-    lessons, _ = lessons_and_frames
+    logits[:, activity.LAUGH] = activity.NEVER
+    tuned = rng.normal(6 * targets - 3, 1).astype(np.float32)
+    tuned[:, activity.TYPES] *= -1
+    votes, teachable = rng.normal([0, -9], [5, 1], (n, 2)), Amounts.of([targets]).teachable
+    held_out = HeldOut(logits, votes, targets, teachable, SpeechSettings())
+    blend, settings, errors = held_out.calibrate(tuned)
+    assert list(errors) == [Part.SPEECH, Part.TYPES, Part.LAUGH]
     for part in (Part.SPEECH, Part.LAUGH):
-        assert lessons.curves[part][0] > 50
-        assert lessons.curves[part][-1] < 5
-    assert lessons.settings.speech_share < 0.05
-
-
-def test_what_is_not_annotated_or_cannot_improve_is_not_corrected(lessons_and_frames):
-    lessons, frames = lessons_and_frames
-    assert lessons.taught == [Part.SPEECH, Part.TYPES, Part.LAUGH]
-    corrected = np.flatnonzero(lessons.head.correction(frames.inputs).any(0))
-    assert corrected.tolist() == [activity.SPEECH, activity.LAUGH]
-    assert lessons.settings.overlap_bias == SpeechSettings().overlap_bias
+        assert held_out.error(part, logits, SpeechSettings()) > 50 > 5 > errors[part]
+    assert np.flatnonzero(blend.trust).tolist() == [activity.SPEECH, activity.LAUGH]
+    assert np.flatnonzero(blend.rivals).tolist() == [0, 2]
+    assert settings.speech_share < 0.05
+    assert settings.overlap_bias == SpeechSettings().overlap_bias
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 900)), min_size=1, max_size=8))

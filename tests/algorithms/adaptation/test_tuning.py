@@ -1,27 +1,132 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from daylong.formats.models.networks import open_network
+from daylong.algorithms.adaptation.backprop import run
+from daylong.algorithms.adaptation.grafting import Blend, graft, split
+from daylong.algorithms.adaptation.parts import FRAME, Amounts, by_tick
+from daylong.algorithms.adaptation.rehearsal import pack, unpack
+from daylong.algorithms.adaptation.tuning import lesson, tune
+from daylong.algorithms.neural import activity
+from daylong.algorithms.neural.activity import N_OUTPUTS, OUTPUTS, TRAINED_OUTPUTS, by_name
+from daylong.formats.models.directory import PACKAGED
+from daylong.formats.models.networks import ACTIVITY, open_network
+
+ORIGINAL = (PACKAGED / ACTIVITY).read_bytes()
+NOISE = np.random.default_rng(0).normal(10, 2, (2, 120, 80))
 
 
-def test_tuning_teaches_a_new_output_and_keeps_the_old_ones(tmp_path):
-    torch = pytest.importorskip("torch")
-    from daylong.algorithms.adaptation.tuning import tune
+def halves(network=ORIGINAL, outputs=TRAINED_OUTPUTS):
+    lower, upper = split(network, outputs)
+    session = open_network(lower)
+    return lambda filterbanks: session(filterbanks)[:, :, 0].mT, upper
+
+
+def answers(network, outputs, filterbanks=NOISE):
+    return np.array([by_name(logits, outputs) for logits in open_network(network)(filterbanks)])
+
+
+def shaken(upper, seed):
+    rng = np.random.default_rng(seed)
+    noise = {name: rng.uniform(0.9, 1.1, array.shape) for name, array in upper.weights.items()}
+    weights = {name: (array * noise[name]).astype("f") for name, array in upper.weights.items()}
+    return upper._replace(weights=weights)
+
+
+def test_the_two_halves_give_what_onnx_runtime_does():
+    lower, upper = halves()
+    expected = answers(ORIGINAL, TRAINED_OUTPUTS)
+    np.testing.assert_allclose(upper.logits(lower(NOISE)), expected, atol=1e-3)
+
+
+def test_a_barely_trained_network_of_another_width_splits_too():
+    pytest.importorskip("torch")
     from daylong.algorithms.training.activity_network import ActivityNetwork
     from daylong.algorithms.training.exporting import to_onnx
 
+    network, outputs = to_onnx(ActivityNetwork(4, 7)), OUTPUTS[:7]
+    lower, upper = halves(network, outputs)
+    np.testing.assert_allclose(upper.logits(lower(NOISE)), answers(network, outputs), atol=1e-4)
+    blend = Blend(np.ones(N_OUTPUTS), np.zeros(N_OUTPUTS, bool))
+    same = graft(network, outputs, upper.weights, blend, outputs)
+    np.testing.assert_allclose(answers(same, outputs), answers(network, outputs), atol=1e-4)
+
+
+def test_gradients_match_finite_differences():
+    (lower, upper), rng = halves(), np.random.default_rng(0)
+    given = {name: array.astype(float) for name, array in upper.weights.items()}
+    given[upper.spectrum] = lower(NOISE).astype(float)
+    wanted = [name for name in upper.weights if "running" not in name]
+    logits, gradients = run(upper.operations, given, wanted)
+    probe = rng.normal(size=logits.shape)
+    for name, gradient in gradients(probe).items():
+        nudge = 1e-8 * rng.normal(size=given[name].shape)
+        moved = run(upper.operations, given | {name: given[name] + nudge})[0]
+        assert np.sum(probe * (moved - logits)) == pytest.approx(np.sum(gradient * nudge), 1e-3)
+
+
+def test_rivals_take_only_from_each_other():
+    old, new = np.zeros((2, 1, N_OUTPUTS), "f")
+    old[0, :4], new[0, :4] = np.log([1, 3, 5, 2]), np.log([6, 6, 9, 8])
+    trust, rivals = np.zeros(N_OUTPUTS), np.arange(N_OUTPUTS) < 2
+    trust[:4] = 1, 1, 0, 0.5
+    np.testing.assert_allclose(
+        np.exp(Blend(trust, rivals).apply(old, new))[0, :4], [2, 2, 5, 4], 1e-5
+    )
+
+
+def test_a_graft_blends_adds_an_output_and_takes_another_graft():
+    network, outputs, wanted = ORIGINAL, TRAINED_OUTPUTS, (*TRAINED_OUTPUTS, "laugh")
+    trust = np.array([1, 0.5, 1, 0, 0.75, 0, 0, 0, 1, 0])
+    blend = Blend(trust, np.arange(N_OUTPUTS) < 3)
+    for seed in range(2):
+        lower, upper = halves(network, outputs)
+        before, tuned = answers(network, outputs), shaken(upper, seed)
+        network, outputs = graft(network, outputs, tuned.weights, blend, wanted), wanted
+        after = answers(network, outputs)
+        expected = blend.apply(before.astype("f"), tuned.logits(lower(NOISE)))
+        np.testing.assert_allclose(after, expected, atol=1e-3)
+        np.testing.assert_array_equal(after[..., trust == 0], before[..., trust == 0])
+        assert (after[..., trust > 0] != before[..., trust > 0]).all()
+        # The next tuning starts from these layers.
+        resumed = halves(network, outputs)[1].logits(lower(NOISE))
+        np.testing.assert_allclose(resumed, tuned.logits(lower(NOISE)), atol=1e-5)
+
+
+def test_the_original_answers_where_annotations_say_nothing_or_too_little():
+    annotated = np.zeros((2, N_OUTPUTS))
+    annotated[0, activity.TYPES] = annotated[1, activity.CRY] = np.nan  # silence, then a woman
+    annotated[1, [2, activity.SPEECH]] = 1
+    present = np.array([3000, 0, 1000, 0, 4000, 0, 0, 1000, 0, 0])
+    amounts = Amounts(present, 9000 - present)
+    targets, importance = lesson(annotated, np.zeros((2, N_OUTPUTS)), amounts)
+    assert importance[:, 2].tolist() == [1, 2]
+    assert targets[:, [0, 2, activity.SPEECH, activity.CRY]].tolist() == [
+        [0, 0, 0, 0],
+        [0, 1, 1, 0.5],
+    ]
+    assert (targets[:, present == 0] == 0.5).all()
+
+
+def test_packed_scenes_sound_the_same_to_the_network():
+    scenes = unpack(pack(NOISE), open_network(ORIGINAL), TRAINED_OUTPUTS)
+    expected = answers(ORIGINAL, TRAINED_OUTPUTS)
+    np.testing.assert_allclose(expit(scenes["logits"]), expit(expected), atol=0.1)
+    assert np.std(by_tick(scenes) - NOISE, axis=(1, 2)).max() < 0.2
+
+
+def test_tuning_teaches_a_new_output():
     rng = np.random.default_rng(0)
-    is_shrill = np.repeat(rng.random(40) < 0.5, 20)
-    filterbanks = rng.normal(5, 1, (len(is_shrill), 4, 80))
-    filterbanks[is_shrill, :, 60:] += 5
-    torch.manual_seed(0)
-    network = ActivityNetwork(4, 1)
-    for array in network.state_dict().values():  # The exporter would merge equal ones.
-        array += (0.01 * torch.rand(array.shape)).to(array.dtype)
-    network.head.bias.data[:] = -6
-    targets = np.column_stack([0 * is_shrill, is_shrill]).astype(np.float32)
-    tuned = tune(to_onnx(network), filterbanks, targets, np.ones_like(targets), np.zeros(2))
-    (tmp_path / "tuned.onnx").write_bytes(tuned)
-    old, new = open_network(tmp_path / "tuned.onnx")(filterbanks.reshape(1, -1, 80))[0].T
-    assert old.max() < 0
-    assert np.mean((new > np.median(new)) == is_shrill) > 0.85
+    is_shrill = np.repeat(rng.random(100) < 0.5, 20)
+    clip = np.zeros(len(is_shrill), FRAME)
+    clip["filterbanks"] = rng.normal(5, 1, clip["filterbanks"].shape)
+    clip["filterbanks"][is_shrill, :, 60:] += 5
+    clip["logits"] = answers(ORIGINAL, TRAINED_OUTPUTS, by_tick(clip[None]))[0]
+    clip["targets"] = np.nan
+    clip["targets"][:, activity.LAUGH] = is_shrill
+    lower, upper = halves()
+    scenes = unpack(pack(NOISE), open_network(ORIGINAL), TRAINED_OUTPUTS)
+    weights = tune(lower, upper, [lambda: clip], scenes, np.zeros(N_OUTPUTS))
+    logits = upper._replace(weights=weights).logits(lower(by_tick(clip[None])))[0]
+    assert np.mean((logits[:, activity.LAUGH] > 0) == is_shrill) > 0.9
+    assert expit(logits[:, activity.CRY]).max() < 0.5

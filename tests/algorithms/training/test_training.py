@@ -63,4 +63,4 @@ def test_an_exported_network_can_be_trained_further_with_more_outputs():
             value += 0.1 * torch.rand_like(value)
     load_weights(new, to_onnx(old))
     batch = torch.randn(1, 100, 80)
-    torch.testing.assert_close(new.eval()(batch)[1][..., :7], old(batch)[1])
+    torch.testing.assert_close(new.eval()(batch)[..., :7], old(batch))

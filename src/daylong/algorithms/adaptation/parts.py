@@ -1,13 +1,15 @@
 """The parts of a model that annotations can teach, and what they say about each frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import logit
 
 from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.speech import SpeechSettings
+from daylong.algorithms.signal.features import FbankSettings
 from daylong.turns import Sound, Turn
 
 _LEAST_SECONDS = 10.0  # of a label, and of its absence, from which it is learnt
@@ -34,6 +36,22 @@ COLUMNS = {
 }
 SOUNDS = {Part.CRY: Sound.CRY, Part.LAUGH: Sound.LAUGH, Part.ELECTRONIC: Sound.ELECTRONIC}
 
+# What is kept of each annotated 40 ms. Outputs are in the order of `activity.OUTPUTS`.
+FRAME = np.dtype(
+    [
+        ("filterbanks", np.float16, (activity.TICKS, FbankSettings().num_mel_bins)),
+        ("logits", np.float32, activity.N_OUTPUTS),  # the original model's
+        ("votes", np.float32, 2),  # the segmentation model's log odds of speech and overlap, or NaN
+        ("targets", np.float32, activity.N_OUTPUTS),  # NaN where the annotations do not say
+    ]
+)
+
+
+def by_tick(frames: np.ndarray) -> np.ndarray:
+    """Return the filterbanks, (..., ticks, bins), of an array of `FRAME`, (..., frames)."""
+    filterbanks = frames["filterbanks"]
+    return filterbanks.reshape(*frames.shape[:-1], -1, filterbanks.shape[-1])
+
 
 def known_targets(turns: Sequence[Turn], n_frames: int, has_individuals: bool) -> np.ndarray:
     """Return each frame's right answers, (n_frames, N_OUTPUTS), with NaN where none is known.
@@ -55,17 +73,30 @@ def known_targets(turns: Sequence[Turn], n_frames: int, has_individuals: bool) -
     return targets
 
 
-def teachable(targets: np.ndarray, frame_seconds: float) -> np.ndarray:
-    """Say for each output whether the frames hold enough of it, and enough without it."""
-    fewer = np.minimum(np.nansum(targets, 0), np.nansum(1 - targets, 0))
-    return fewer * frame_seconds >= _LEAST_SECONDS
+class Amounts(NamedTuple):
+    """For each output, the frames that are annotated with it, and as being without it."""
 
+    present: np.ndarray  # (N_OUTPUTS,)
+    absent: np.ndarray  # (N_OUTPUTS,)
 
-def balance(types: np.ndarray) -> np.ndarray:
-    """Weigh frames, (n, 4), so that a type that is rare in the annotations is not unlearnt."""
-    amounts = types.sum(0)
-    even = amounts.sum() / max(np.count_nonzero(amounts), 1)
-    return (types * np.minimum(even / amounts.clip(1), _HEAVIEST)).max(1)
+    @classmethod
+    def of(cls, targets: Iterable[np.ndarray]) -> Self:
+        return cls(*np.sum([np.nansum([own, 1 - own], 1) for own in targets], 0))
+
+    @property
+    def teachable(self) -> np.ndarray:
+        return np.minimum(*self) * activity.FRAME_SECONDS >= _LEAST_SECONDS
+
+    @property
+    def shares(self) -> np.ndarray:
+        return self.present / np.maximum(self.present + self.absent, 1)
+
+    def balance(self, types: np.ndarray) -> np.ndarray:
+        """Weigh frames' types, (..., 4), so that one that is seldom annotated is not unlearnt."""
+        amounts = self.present[activity.TYPES]
+        even = amounts.sum() / max(np.count_nonzero(amounts), 1)
+        weights = (types * np.minimum(even / amounts.clip(1), _HEAVIEST)).max(-1, keepdims=True)
+        return np.where(weights > 0, weights, 1)
 
 
 def offsets(settings: SpeechSettings) -> np.ndarray:

@@ -19,14 +19,14 @@ TYPES = slice(0, len(VOICE_TYPES))  # Is a voice of this type heard?
 SPEECH, OVERLAP, CHANGE, CRY, LAUGH, ELECTRONIC = range(len(VOICE_TYPES), N_OUTPUTS)
 TRAINED_OUTPUTS = tuple(name for name in OUTPUTS if name != Sound.LAUGH)  # No corpus has laughter.
 
-_NEVER = -20.0  # the log odds given to an output that the model lacks
-_TICKS = 4  # in a frame
+NEVER = -20.0  # the log odds given to an output that the model lacks
+TICKS = 4  # of 10 ms in a frame
 _CHANGE_TICKS = 8  # on either side of a change
 
 
 def by_name(logits: np.ndarray, outputs: Sequence[str]) -> np.ndarray:
     """Return logits, (n, N_OUTPUTS), given those of a model's `outputs`. Missing ones say no."""
-    ordered = np.full((len(logits), N_OUTPUTS), _NEVER)
+    ordered = np.full((len(logits), N_OUTPUTS), NEVER)
     for column, name in enumerate(outputs):
         if name in OUTPUTS:
             ordered[:, OUTPUTS.index(name)] = logits[:, column]
@@ -41,10 +41,10 @@ def frame_targets(
     A change is the start of a turn by someone other than the last to start one. Cries and laughs
     are speech too; electronic sound is not.
     """
-    ticks = np.zeros((n_frames * _TICKS, N_OUTPUTS), np.float32)
+    ticks = np.zeros((n_frames * TICKS, N_OUTPUTS), np.float32)
     last_speaker, last_end = None, -np.inf
     for turn in sorted(turns, key=lambda turn: turn.start):
-        first, stop = (to_frame(time, FRAME_SECONDS / _TICKS) for time in turn[:2])
+        first, stop = (to_frame(time, FRAME_SECONDS / TICKS) for time in turn[:2])
         if turn.sound in _SOUNDS:
             ticks[first:stop, OUTPUTS.index(turn.sound)] = 1
         if turn.sound is Sound.ELECTRONIC:
@@ -56,5 +56,5 @@ def frame_targets(
         if turn.speaker != last_speaker and turn.start < last_end + 0.5:
             ticks[max(first - _CHANGE_TICKS, 0) : first + _CHANGE_TICKS, CHANGE] = 1
         last_speaker, last_end = turn.speaker, max(last_end, turn.end)
-    frames = ticks.reshape(n_frames, _TICKS, N_OUTPUTS).mean(1)
+    frames = ticks.reshape(n_frames, TICKS, N_OUTPUTS).mean(1)
     return frames[:, [OUTPUTS.index(name) for name in outputs]]

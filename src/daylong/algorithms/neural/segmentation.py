@@ -23,7 +23,6 @@ _WINDOW_TICKS = round(WINDOW_SECONDS / TICK)
 _FRAMES, _FRAME_STEP, _FRAME_CENTRE = 589, 270, 495  # of that model; the last two in samples
 # The model's classes: nobody, each of three local speakers, and each pair of them.
 _POWERSET = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
-_ACTIVITY_TICKS = round(activity.FRAME_SECONDS / TICK)
 _ACTIVITY_WINDOW, _ACTIVITY_MARGIN = 700, 80  # ticks
 
 
@@ -73,16 +72,16 @@ def segment(
 def activity_frames(network: Network, filterbanks: np.ndarray) -> np.ndarray:
     """Return the activity network's answer for each 40 ms, given one or more ticks' filterbanks."""
     n_ticks, rows = len(filterbanks), []
-    edges = np.linspace(0, n_ticks / _ACTIVITY_TICKS, math.ceil(n_ticks / _ACTIVITY_WINDOW) + 1)
-    for first, stop in pairwise(np.ceil(edges).astype(int) * _ACTIVITY_TICKS):
+    edges = np.linspace(0, n_ticks / activity.TICKS, math.ceil(n_ticks / _ACTIVITY_WINDOW) + 1)
+    for first, stop in pairwise(np.ceil(edges).astype(int) * activity.TICKS):
         margin = min(first, _ACTIVITY_MARGIN)
         logits = network(filterbanks[None, first - margin : stop + _ACTIVITY_MARGIN])[0]
-        rows.append(logits[margin // _ACTIVITY_TICKS :][: (stop - first) // _ACTIVITY_TICKS])
+        rows.append(logits[margin // activity.TICKS :][: (stop - first) // activity.TICKS])
     return np.concatenate(rows)
 
 
 def activity_logits(network: Network, filterbanks: np.ndarray) -> np.ndarray:
     """Return the activity network's logits for each tick, (n, outputs)."""
     frames, n_ticks = activity_frames(network, filterbanks), len(filterbanks)
-    centres = (np.arange(len(frames)) + 0.5) * _ACTIVITY_TICKS - 0.5
+    centres = (np.arange(len(frames)) + 0.5) * activity.TICKS - 0.5
     return np.column_stack([np.interp(np.arange(n_ticks), centres, column) for column in frames.T])

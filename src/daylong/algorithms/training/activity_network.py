@@ -33,13 +33,12 @@ class ActivityNetwork(nn.Module):
         )
         self.head = nn.Conv2d(wide, n_outputs, 1)
 
-    def forward(self, filterbanks: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the inner features, of a middle and the last layer, and the logits."""
+    def forward(self, filterbanks: Tensor) -> Tensor:
+        """Return the logits, (batch, frames, outputs)."""
         frames = self.local(as_image(filterbanks))
         whole = torch.cat([frames.mean(3, keepdim=True), frames.amax(3, keepdim=True)], 1)
-        last = self.wide(frames + self.summary(whole).tanh())
-        inner, logits = torch.cat([frames, last], 1), self.head(last)
-        return inner.flatten(2).transpose(1, 2), logits.flatten(2).transpose(1, 2)
+        logits = self.head(self.wide(frames + self.summary(whole).tanh()))
+        return logits.flatten(2).transpose(1, 2)
 
 
 class ActivityTask(nn.Module):
@@ -53,5 +52,5 @@ class ActivityTask(nn.Module):
     def forward(self, rng: np.random.Generator, step: int, progress: float) -> Tensor:
         examples = [self.examples.draw(rng, step) for _ in range(_EXAMPLES_A_STEP)]
         filterbanks, targets = (torch.tensor(np.array(x)) for x in zip(*examples, strict=True))
-        logits = self.network(filterbanks)[1].float()
+        logits = self.network(filterbanks).float()
         return functional.binary_cross_entropy_with_logits(logits, targets)

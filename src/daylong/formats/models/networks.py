@@ -99,7 +99,7 @@ def _why(error: BaseException) -> str:
     return f"(HTTP {status});" if status else f"({type(cause).__name__});"
 
 
-def open_session(path: Path) -> Any:
+def open_session(network: Path | bytes) -> Any:
     """Return ONNX Runtime's session for a network that has one input."""
     import onnxruntime
 
@@ -107,8 +107,9 @@ def open_session(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = job_threads()
     options.enable_mem_pattern = False  # Inputs differ in length, so no plan would be reused.
+    path = network if isinstance(network, Path) else None
     try:
-        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base.
         raise NetworkError(
             "not a network that ONNX Runtime can load; copy it again", path
@@ -118,14 +119,8 @@ def open_session(path: Path) -> Any:
     return session
 
 
-def open_outputs(path: Path) -> Callable[[np.ndarray], list[np.ndarray]]:
-    """Return the function from a network's only input to all its outputs."""
-    session = open_session(path)
-    name = session.get_inputs()[0].name
-    return lambda batch: session.run(None, {name: np.ascontiguousarray(batch, np.float32)})
-
-
-def open_network(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+def open_network(network: Path | bytes) -> Callable[[np.ndarray], np.ndarray]:
     """Return the function from a network's only input to its last output."""
-    outputs = open_outputs(path)
-    return lambda batch: outputs(batch)[-1]
+    session = open_session(network)
+    name = session.get_inputs()[0].name
+    return lambda batch: session.run(None, {name: np.ascontiguousarray(batch, np.float32)})[-1]

@@ -22,9 +22,8 @@ from daylong.formats.kaldi.datadir import DataDir, Recording, Segment, new_segme
 from daylong.formats.kaldi.electronic import write_electronic
 from daylong.formats.kaldi.pieces import CUES
 from daylong.formats.kaldi.splitting import BLOCK_SECONDS
-from daylong.formats.models.activity import open_activity
 from daylong.formats.models.directory import read_model
-from daylong.formats.models.networks import find_network, open_network
+from daylong.formats.models.networks import ACTIVITY, find_network, open_network
 from daylong.formats.models.syllable_network import find_syllable_network
 from daylong.runner import Jobs, final_path, group_blocks, stage
 from daylong.turns import Span, intersect, parts_inside, subtract
@@ -142,7 +141,7 @@ def _finder(
     detector = Detector(open_network(segmentation) if segmentation else None, None, settings)
     if activity and syllables:
         detector = detector._replace(
-            activity=open_activity(activity),
+            activity=open_network(activity / ACTIVITY),
             outputs=read_model(activity).outputs,
             syllables=open_network(syllables),
         )

@@ -17,6 +17,7 @@ from daylong.algorithms.simulation.bank import (
 )
 from daylong.algorithms.simulation.personas import add_personas
 from daylong.algorithms.simulation.type_probe import learn_correction
+from daylong.config import Roles
 from daylong.errors import InputError
 from daylong.formats.kaldi.pieces import TYPE_CORRECTION
 from daylong.formats.kaldi.training_sounds import Sources, load_music, load_sounds, load_voices
@@ -40,6 +41,20 @@ _STEPS_A_CHECKPOINT = 100
 _EXCERPTS_A_STEP, _EXCERPTS = 2, (70, 14_000)  # for the voice types; the fewest and the most
 
 log = logging.getLogger(__name__)
+
+
+def voice_sources(roles: Roles, data: Path) -> Sources:
+    """Return the data directories, under `data`, of the voices and of what disturbs them."""
+    names = (roles.train, roles.cries, roles.noises, roles.rooms)
+    return Sources(*([data / name for name in group] for group in names))
+
+
+def activity_sources(roles: Roles, data: Path) -> Sources:
+    """Return those, and the sources of electronic sound."""
+    return voice_sources(roles, data)._replace(
+        music=[data / name for name in roles.music],
+        loudspeakers=[data / name for name in roles.loudspeakers],
+    )
 
 
 @stage(1, since="0.2.0", sources=0)
@@ -126,15 +141,12 @@ def _activity_trainer(
     from daylong.algorithms.training.exporting import load_weights
     from daylong.algorithms.training.trainer import Trainer
 
-    bank = _cast_bank(sources, out, settings)
-    task = ActivityTask(bank, settings.width)
+    task = ActivityTask(activity_bank(sources, out, settings), settings.width)
     if start:
         try:
             load_weights(task.network, start.read_bytes())
         except RuntimeError:
             raise InputError("has another width; set activity.width to match", start) from None
-    bank.music = [music for music in map(load_music, sources.music) if music]
-    bank.loudspeakers = load_sounds(sources.loudspeakers)
     return Trainer(task, settings.steps, settings.rate, settings.seed)
 
 
@@ -144,6 +156,14 @@ def _xvector_trainer(sources: Sources, out: Path, settings: NetworkSettings) -> 
 
     bank = _load_bank(sources, out, settings.held_out)
     return Trainer(SpeakerTask(bank, settings.width), settings.steps)
+
+
+def activity_bank(sources: Sources, out: Path, settings: ActivitySettings) -> SoundBank:
+    """Return all that scenes are simulated from. A temporary file is made under `out`."""
+    bank = _cast_bank(sources, out, settings)
+    bank.music = [music for music in map(load_music, sources.music) if music]
+    bank.loudspeakers = load_sounds(sources.loudspeakers)
+    return bank
 
 
 def _cast_bank(sources: Sources, out: Path, settings: ActivitySettings) -> SoundBank:
