@@ -9,11 +9,12 @@ import numpy as np
 
 from daylong.adapt.material import Material
 from daylong.algorithms.adaptation.folds import by_clip
-from daylong.algorithms.adaptation.parts import FRAME, known_targets
-from daylong.algorithms.neural.activity import TICKS, by_name
+from daylong.algorithms.adaptation.grafting import Layers, split
+from daylong.algorithms.adaptation.hearing import Hearing
+from daylong.algorithms.adaptation.parts import known_targets
+from daylong.algorithms.neural.activity import TICKS
 from daylong.algorithms.neural.detection import second_opinion
 from daylong.algorithms.neural.pieces import log_odds
-from daylong.algorithms.neural.segmentation import activity_frames
 from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.algorithms.signal.features import FbankSettings, log_mel
 from daylong.diarize.route import System
@@ -45,8 +46,15 @@ def take_frames(material: Material, system: System, out: Path, jobs: Jobs) -> li
 
 
 def load_frames(path: Path) -> np.ndarray:
-    """Return an array of `FRAME`, of which only what is used is read."""
+    """Return a clip's `Hearing.frames`, of which only what is used is read."""
     return np.load(path, mmap_mode="r")
+
+
+def open_model(model: Path) -> tuple[Hearing, Layers]:
+    """Return how a model's activity network hears, and its upper layers."""
+    outputs = read_model(model).outputs
+    lower, upper = split((model / ACTIVITY).read_bytes(), outputs)
+    return Hearing(open_network(model / ACTIVITY), open_network(lower), outputs), upper
 
 
 def excerpts(material: Material) -> list[Excerpt]:
@@ -65,7 +73,7 @@ def excerpts(material: Material) -> list[Excerpt]:
 def _taker(
     model: Path, segmentation: Path | None, settings: SpeechSettings
 ) -> Callable[[Excerpt, Path], None]:
-    network, outputs = open_network(model / ACTIVITY), read_model(model).outputs
+    hearing, _ = open_model(model)
     voter = open_network(segmentation) if segmentation else None
 
     def write(excerpt: Excerpt, path: Path) -> None:
@@ -73,11 +81,8 @@ def _taker(
             samples = audio.read(excerpt.start, excerpt.end)
         filterbanks = log_mel(samples, FbankSettings())
         n_frames = len(filterbanks) // TICKS
-        frames = np.zeros(n_frames, FRAME)
-        frames["filterbanks"] = filterbanks[: n_frames * TICKS].reshape(n_frames, TICKS, -1)
-        frames["logits"] = by_name(activity_frames(network, filterbanks)[:n_frames], outputs)
+        frames = hearing.frames(filterbanks)[:n_frames]
         frames["targets"] = known_targets(excerpt.turns, n_frames, excerpt.has_individuals)
-        frames["votes"] = np.nan
         if voter:
             opinion = second_opinion(voter, samples, frames["logits"].repeat(TICKS, 0), settings)
             theirs = log_odds(np.column_stack([opinion.speech, opinion.overlap]))

@@ -1,25 +1,26 @@
-"""Tune the activity network for each fold, each point of the learning curve, and the model."""
+"""Tune the activity network without each fold, and for each point of the learning curve."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from daylong.adapt.frames import load_frames, take_frames
+from daylong.adapt.frames import load_frames, open_model, take_frames
 from daylong.adapt.material import Material
+from daylong.algorithms.adaptation.backprop import Arrays
 from daylong.algorithms.adaptation.calibration import HeldOut
-from daylong.algorithms.adaptation.grafting import Blend, split
-from daylong.algorithms.adaptation.parts import Amounts, Part, by_tick, offsets
+from daylong.algorithms.adaptation.grafting import Blend
+from daylong.algorithms.adaptation.parts import Amounts, Part, offsets
 from daylong.algorithms.adaptation.rehearsal import unpack
-from daylong.algorithms.adaptation.tuning import tune
+from daylong.algorithms.adaptation.tuning import count_steps, tune
 from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.segmentation import activity_frames
 from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.diarize.route import System
-from daylong.formats.models.directory import load_arrays, read_model, save_arrays
-from daylong.formats.models.networks import ACTIVITY, open_network
+from daylong.formats.models.directory import load_arrays, save_arrays
 from daylong.runner import Jobs
 
 REHEARSAL = Path(__file__).with_name("rehearsal.npz")  # from utils/make_rehearsal.py
@@ -29,28 +30,38 @@ _ANSWERS = ".answers"
 
 
 class Lessons(NamedTuple):
-    weights: Path  # of the upper layers, tuned on all clips
-    fold_weights: list[Path]  # tuned without each fold
+    fold_weights: list[Path]  # of the upper layers, tuned without each fold
     blend: Blend
     settings: SpeechSettings  # with the segmentation model's vote weighed anew
     teachable: np.ndarray  # for each of `activity.OUTPUTS`, whether enough is annotated
     curves: dict[Part, list[float]]  # held-out errors: unadapted, then for each share of CURVE
 
+    def weights(self, fold: int | None = None) -> Arrays:
+        """Return the weights that never heard one fold, or else the mean of those of all folds.
+
+        The mean knows every clip, and varies less with chance than a further tuning would.
+        """
+        files = self.fold_weights if fold is None else [self.fold_weights[fold]]
+        each = [*map(load_arrays, files)]
+        return {name: np.mean([weights[name] for weights in each], 0) for name in each[0]}
+
 
 class _Fit(NamedTuple):
     taught: list[Path]
     held_out: list[Path]
+    steps: int
 
 
 def learn(material: Material, system: System, out: Path, jobs: Jobs) -> Lessons:
     files, settings = take_frames(material, system, out, jobs), system.config.speech
-    fits = [*_cross_validation(files, material.folds), _Fit(files, [])]
+    by_share = [_fits(files, material, share) for share in CURVE]
+    fits = [fit for some in by_share for fit in some]
     stride = max(material.seconds / activity.FRAME_SECONDS / _MOST_HELD_OUT, 1)
     task = partial(_tuner, system.model, settings, stride)
-    sizes = [len(fit.taught) for fit in fits]
-    *by_fold, weights = jobs.map(task, fits, out, "tuning", weights=sizes, suffix=".npz")
+    sizes = [fit.steps + 1 for fit in fits]
+    results = iter(jobs.map(task, fits, out, "tuning", weights=sizes, suffix=".npz"))
 
-    in_order = [file for fit in fits[: material.n_folds] for file in fit.held_out]
+    in_order = [file for fit in by_share[-1] for file in fit.held_out]
     logits, votes, targets = (
         np.concatenate([_spaced(load_frames(file)[field], stride) for file in in_order])
         for field in ("logits", "votes", "targets")
@@ -58,45 +69,41 @@ def learn(material: Material, system: System, out: Path, jobs: Jobs) -> Lessons:
     teachable = Amounts.of(load_frames(file)["targets"] for file in files).teachable
     held_out = HeldOut(logits, votes, targets, teachable, settings)
     curves = {part: [held_out.error(part, logits, settings)] for part in held_out.parts}
-    for first in range(0, len(by_fold), material.n_folds):
-        fold_weights = by_fold[first : first + material.n_folds]
-        answers = [load_arrays(path.with_suffix(_ANSWERS))["logits"] for path in fold_weights]
+    for some in by_share:
+        weights = [next(results) for _ in some]
+        answers = [load_arrays(path.with_suffix(_ANSWERS))["logits"] for path in weights]
         found = held_out.calibrate(np.concatenate(answers))
         for part, error in found.errors.items():
             curves[part].append(error)
-    return Lessons(weights, fold_weights, found.blend, found.settings, teachable, curves)
+    return Lessons(weights, found.blend, found.settings, teachable, curves)
 
 
-def _cross_validation(files: Sequence[Path], folds: Sequence[int]) -> list[_Fit]:
-    """Return a fit for each share of CURVE and, within that, each fold."""
-    fits, n_folds = [], max(folds) + 1
-    for share in CURVE:
-        for fold in range(n_folds):
-            own = [file for file, number in zip(files, folds, strict=True) if number == fold]
-            others = [file for file, number in zip(files, folds, strict=True) if number != fold]
-            # Consecutive clips, since less annotation would also be of fewer people.
-            first = fold * len(others) // n_folds
-            fits.append(_Fit((2 * others)[first:][: max(round(share * len(others)), 1)], own))
+def _fits(files: Sequence[Path], material: Material, share: float) -> list[_Fit]:
+    """Return fits that hold out every clip once, fold after fold, and learn a share of the rest.
+
+    A share of a half or less leaves room to hold out half of the folds at once, which is quicker.
+    """
+    n_folds, folds = material.n_folds, np.array(material.folds)
+    learnt, fits = 1 - 1 / n_folds, []
+    count = max(round(share * learnt * len(files)), 1)
+    steps = round(count_steps(learnt * material.seconds) * share**0.5)
+    for group in np.array_split(range(n_folds), n_folds if share == 1 else 2):
+        others = [*compress(files, ~np.isin(folds, group))]
+        held_out = [file for fold in group for file in compress(files, folds == fold)]
+        # Consecutive clips, since less annotation would also be of fewer people.
+        fits.append(_Fit(others if share == 1 else others[:count], held_out, steps))
     return fits
 
 
 def _tuner(model: Path, settings: SpeechSettings, stride: float) -> Callable[[_Fit, Path], None]:
-    outputs = read_model(model).outputs
-    rehearsal = unpack(load_arrays(REHEARSAL)["scenes"], open_network(model / ACTIVITY), outputs)
-    lower_layers, upper = split((model / ACTIVITY).read_bytes(), outputs)
-    network = open_network(lower_layers)
-
-    def lower(filterbanks: np.ndarray) -> np.ndarray:
-        return network(filterbanks)[:, :, 0].transpose(0, 2, 1)
+    hearing, upper = open_model(model)
+    rehearsal = [*map(hearing.frames, unpack(load_arrays(REHEARSAL)["scenes"]))]
 
     def write(fit: _Fit, path: Path) -> None:
         clips = [partial(load_frames, file) for file in fit.taught]
-        tuned = upper._replace(weights=tune(lower, upper, clips, rehearsal, offsets(settings)))
-        answers = [np.zeros((0, activity.N_OUTPUTS), np.float32)]
-        for file in fit.held_out:
-            filterbanks = by_tick(load_frames(file))
-            logits = activity_frames(lambda window: tuned.logits(lower(window)), filterbanks)
-            answers.append(_spaced(logits, stride))
+        tuned = upper._replace(weights=tune(upper, clips, rehearsal, offsets(settings), fit.steps))
+        spectra = (load_frames(file)["spectrum"] for file in fit.held_out)
+        answers = [_spaced(activity_frames(tuned.logits, each, 1), stride) for each in spectra]
         save_arrays(path, tuned.weights)
         save_arrays(path.with_suffix(_ANSWERS), {"logits": np.concatenate(answers)})
 

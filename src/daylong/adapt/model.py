@@ -15,7 +15,7 @@ from daylong.algorithms.neural.activity import N_OUTPUTS, OUTPUTS, TYPES
 from daylong.config import Config, load_config
 from daylong.diarize.route import System
 from daylong.formats.kaldi.pieces import TYPE_CORRECTION
-from daylong.formats.models.directory import Kind, load_arrays, read_model, write_model
+from daylong.formats.models.directory import Kind, read_model, write_model
 from daylong.formats.models.networks import ACTIVITY
 from daylong.formats.models.parts import copy_part
 from daylong.runner import atomic
@@ -39,10 +39,9 @@ def write_adapted(
     outputs = list(dict.fromkeys([*old.outputs, *compress(OUTPUTS, blend.trust)]))
     out.mkdir(parents=True, exist_ok=True)
     if blend.trust.any():
-        tuned = load_arrays(lessons.weights if fold is None else lessons.fold_weights[fold])
         with atomic(out / ACTIVITY, "wb") as network:
             original = files.pop(ACTIVITY).read_bytes()
-            network.write(graft(original, old.outputs, tuned, blend, outputs))
+            network.write(graft(original, old.outputs, lessons.weights(fold), blend, outputs))
     # The x-vectors' opinion of the types is easily misled by a recorder. It gives way where the
     # annotations can teach every type.
     if Part.TYPES in parts and lessons.teachable[TYPES].all():

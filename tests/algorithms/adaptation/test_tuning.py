@@ -4,11 +4,13 @@ from scipy.special import expit
 
 from daylong.algorithms.adaptation.backprop import run
 from daylong.algorithms.adaptation.grafting import Blend, graft, split
-from daylong.algorithms.adaptation.parts import FRAME, Amounts, by_tick
+from daylong.algorithms.adaptation.hearing import Hearing
+from daylong.algorithms.adaptation.parts import Amounts
 from daylong.algorithms.adaptation.rehearsal import pack, unpack
-from daylong.algorithms.adaptation.tuning import lesson, tune
+from daylong.algorithms.adaptation.tuning import count_steps, lesson, tune
 from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.activity import N_OUTPUTS, OUTPUTS, TRAINED_OUTPUTS, by_name
+from daylong.algorithms.neural.segmentation import activity_frames
 from daylong.formats.models.directory import PACKAGED
 from daylong.formats.models.networks import ACTIVITY, open_network
 
@@ -20,6 +22,11 @@ def halves(network=ORIGINAL, outputs=TRAINED_OUTPUTS):
     lower, upper = split(network, outputs)
     session = open_network(lower)
     return lambda filterbanks: session(filterbanks)[:, :, 0].mT, upper
+
+
+def hearing():
+    lower = open_network(split(ORIGINAL, TRAINED_OUTPUTS)[0])
+    return Hearing(open_network(ORIGINAL), lower, TRAINED_OUTPUTS)
 
 
 def answers(network, outputs, filterbanks=NOISE):
@@ -35,8 +42,16 @@ def shaken(upper, seed):
 
 def test_the_two_halves_give_what_onnx_runtime_does():
     lower, upper = halves()
-    expected = answers(ORIGINAL, TRAINED_OUTPUTS)
-    np.testing.assert_allclose(upper.logits(lower(NOISE)), expected, atol=1e-3)
+    found = np.delete(upper.logits(lower(NOISE)), activity.LAUGH, 2)
+    np.testing.assert_allclose(found, open_network(ORIGINAL)(NOISE), atol=1e-3)
+
+
+def test_the_upper_layers_answer_from_stored_frames_as_the_network_does():
+    filterbanks = np.random.default_rng(0).normal(10, 2, (1603, 80))
+    frames = hearing().frames(filterbanks)
+    again = activity_frames(halves()[1].logits, frames["spectrum"], 1)
+    assert len(frames) == len(again) == 401
+    np.testing.assert_allclose(*(expit(x[:, :7]) for x in (again, frames["logits"])), atol=0.02)
 
 
 def test_a_barely_trained_network_of_another_width_splits_too():
@@ -46,7 +61,8 @@ def test_a_barely_trained_network_of_another_width_splits_too():
 
     network, outputs = to_onnx(ActivityNetwork(4, 7)), OUTPUTS[:7]
     lower, upper = halves(network, outputs)
-    np.testing.assert_allclose(upper.logits(lower(NOISE)), answers(network, outputs), atol=1e-4)
+    found = upper.logits(lower(NOISE))[..., :7]
+    np.testing.assert_allclose(found, open_network(network)(NOISE), atol=1e-4)
     blend = Blend(np.ones(N_OUTPUTS), np.zeros(N_OUTPUTS, bool))
     same = graft(network, outputs, upper.weights, blend, outputs)
     np.testing.assert_allclose(answers(same, outputs), answers(network, outputs), atol=1e-4)
@@ -98,35 +114,40 @@ def test_the_original_answers_where_annotations_say_nothing_or_too_little():
     annotated[0, activity.TYPES] = annotated[1, activity.CRY] = np.nan  # silence, then a woman
     annotated[1, [2, activity.SPEECH]] = 1
     present = np.array([3000, 0, 1000, 0, 4000, 0, 0, 1000, 0, 0])
-    amounts = Amounts(present, 9000 - present)
-    targets, importance = lesson(annotated, np.zeros((2, N_OUTPUTS)), amounts)
+    amounts, original = Amounts(present, 9000 - present), np.zeros((2, N_OUTPUTS))
+    original[:, activity.LAUGH] = activity.NEVER
+    targets, importance = lesson(annotated, original, np.zeros(N_OUTPUTS), amounts)
+    assert importance[:, activity.LAUGH].tolist() == [0, 0]
     assert importance[:, 2].tolist() == [1, 2]
     assert targets[:, [0, 2, activity.SPEECH, activity.CRY]].tolist() == [
         [0, 0, 0, 0],
         [0, 1, 1, 0.5],
     ]
-    assert (targets[:, present == 0] == 0.5).all()
+    assert (targets[:, [1, 3, activity.OVERLAP]] == 0.5).all()
 
 
 def test_packed_scenes_sound_the_same_to_the_network():
-    scenes = unpack(pack(NOISE), open_network(ORIGINAL), TRAINED_OUTPUTS)
-    expected = answers(ORIGINAL, TRAINED_OUTPUTS)
-    np.testing.assert_allclose(expit(scenes["logits"]), expit(expected), atol=0.1)
-    assert np.std(by_tick(scenes) - NOISE, axis=(1, 2)).max() < 0.2
+    scenes = unpack(pack(NOISE))
+    found, expected = (expit(open_network(ORIGINAL)(sound)) for sound in (scenes, NOISE))
+    np.testing.assert_allclose(found, expected, atol=0.1)
+    assert np.std(scenes - NOISE, axis=(1, 2)).max() < 0.2
+
+
+def test_steps_grow_more_slowly_than_the_annotation():
+    seconds = np.array([60, 600, 3600, 20 * 3600, 1000 * 3600])
+    steps = np.array([*map(count_steps, seconds)])
+    assert (np.diff(steps) > 0).all()
+    assert (np.diff(steps / seconds)[1:] < 0).all()
 
 
 def test_tuning_teaches_a_new_output():
     rng = np.random.default_rng(0)
     is_shrill = np.repeat(rng.random(100) < 0.5, 20)
-    clip = np.zeros(len(is_shrill), FRAME)
-    clip["filterbanks"] = rng.normal(5, 1, clip["filterbanks"].shape)
-    clip["filterbanks"][is_shrill, :, 60:] += 5
-    clip["logits"] = answers(ORIGINAL, TRAINED_OUTPUTS, by_tick(clip[None]))[0]
-    clip["targets"] = np.nan
+    filterbanks = rng.normal(5, 1, (len(is_shrill), 4, 80))
+    filterbanks[is_shrill, :, 60:] += 5
+    clip, upper = hearing().frames(np.concatenate(filterbanks)), halves()[1]
     clip["targets"][:, activity.LAUGH] = is_shrill
-    lower, upper = halves()
-    scenes = unpack(pack(NOISE), open_network(ORIGINAL), TRAINED_OUTPUTS)
-    weights = tune(lower, upper, [lambda: clip], scenes, np.zeros(N_OUTPUTS))
-    logits = upper._replace(weights=weights).logits(lower(by_tick(clip[None])))[0]
+    weights = tune(upper, [lambda: clip], [*map(hearing().frames, NOISE)], np.zeros(N_OUTPUTS), 15)
+    logits = activity_frames(upper._replace(weights=weights).logits, clip["spectrum"], 1)
     assert np.mean((logits[:, activity.LAUGH] > 0) == is_shrill) > 0.9
     assert expit(logits[:, activity.CRY]).max() < 0.5

@@ -5,6 +5,7 @@ result and, for each of its inputs, the function from the result's gradient to t
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,10 +91,10 @@ def _by_channel(gradient: np.ndarray) -> np.ndarray:
 def _add(*terms: np.ndarray) -> _Result:
     """A term of one frame is added to every frame."""
 
-    def over_time(gradient: np.ndarray) -> np.ndarray:
-        return gradient.sum(1, keepdims=True)
+    def to_term(term: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        return gradient if gradient.shape == term.shape else gradient.sum(1, keepdims=True)
 
-    return np.add(*terms), [over_time if term.shape[1] == 1 else np.asarray for term in terms]
+    return np.add(*terms), [partial(to_term, term) for term in terms]
 
 
 def _relu(x: np.ndarray) -> _Result:

@@ -13,7 +13,8 @@ from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.speech import SpeechSettings
 
 _TRUSTS = (0.0, 0.25, 0.5, 0.75, 1.0)
-_MOST_LEAN = 1.0  # log odds
+_LEANS = np.linspace(0, 1, 11).tolist()  # log odds
+_SPARED = 0.25  # share of the best gain that may be given up for more trust
 _VOTED = [activity.SPEECH, activity.OVERLAP]
 
 
@@ -24,7 +25,7 @@ class Calibration(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """Annotated frames, with the fields of `parts.FRAME`, and what could be learnt from them."""
+    """Annotated frames, with the fields of `Hearing.frames`, and what could be learnt from them."""
 
     logits: np.ndarray
     votes: np.ndarray
@@ -47,7 +48,9 @@ class HeldOut(NamedTuple):
         for part in self.parts:
             voted = [self._reweigh(own) if part is Part.SPEECH else settings for own in tried]
             found = [self.error(part, *pair) for pair in zip(tried, voted, strict=True)]
-            best = np.argmin(found)
+            # The final layers know every fold, and so deserve a little more trust than these.
+            limit = min(found) + _SPARED * (found[0] - min(found))
+            best = np.flatnonzero(np.less(found, limit)).max(initial=0)
             trust[COLUMNS[part]], settings, errors[part] = _TRUSTS[best], voted[best], found[best]
         return Calibration(Blend(trust * self.teachable, rivals), settings, errors)
 
@@ -70,16 +73,23 @@ class HeldOut(NamedTuple):
             _fit_vote(logits[:, column], votes, self.targets[:, column])
             for column, votes in zip(_VOTED, self.votes.T, strict=True)
         )
-        # Lean toward speech until as much is found as is annotated, but never away from it: on
-        # new people, it is speech that the tuned layers are less sure of.
-        even = float(logit(self.settings.threshold))
-        settings = replace(self.settings, speech_share=speech[0], speech_bias=even)
-        odds = _vote(logits[:, _VOTED], self.votes, settings)[:, 0]
-        lean = -float(np.quantile(odds, 1 - self.targets[:, activity.SPEECH].mean()))
-        settings = replace(settings, speech_bias=round(even + min(max(lean, 0), _MOST_LEAN), 2))
+        # Tuned layers are less sure of new people's speech. So lean toward speech until misses are
+        # at most half of the mistakes, and no larger a share of them than the original's.
+        most = min(self._share_missed(self.logits, self.settings), 0.5)
+        for lean in _LEANS:
+            bias = round(float(logit(self.settings.threshold)) + lean, 2)
+            settings = replace(self.settings, speech_share=speech[0], speech_bias=bias)
+            if self._share_missed(logits, settings) <= most:
+                break
         if not self.teachable[activity.OVERLAP]:
             return settings
         return replace(settings, overlap_share=overlap[0], overlap_bias=overlap[1])
+
+    def _share_missed(self, logits: np.ndarray, settings: SpeechSettings) -> float:
+        """Return the share of the frames that are wrong about speech that are misses."""
+        is_speech = self.targets[:, activity.SPEECH] > 0.5
+        is_wrong = is_speech != (_vote(logits[:, _VOTED], self.votes, settings)[:, 0] > 0)
+        return np.sum(is_wrong & is_speech) / max(np.sum(is_wrong), 1)
 
 
 def _vote(scores: np.ndarray, votes: np.ndarray, settings: SpeechSettings) -> np.ndarray:

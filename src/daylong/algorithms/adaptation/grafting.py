@@ -17,6 +17,7 @@ from onnx.reference import ReferenceEvaluator
 from daylong.algorithms.adaptation.backprop import Arrays, Operation, run
 from daylong.algorithms.neural.activity import NEVER, OUTPUTS
 
+_SELDOM = -3.0  # the log odds from which an output that the network lacks is learnt
 # `rivals` is 1 for outputs that gain only what the others among them lose, and `others` is 0 for
 # those and hugely negative for the rest.
 _BLEND = """
@@ -72,7 +73,7 @@ class Layers(NamedTuple):
         return self.operations[0].inputs[0]
 
     def logits(self, spectrum: np.ndarray) -> np.ndarray:
-        return run(self.operations, self.weights | {self.spectrum: spectrum})[0]
+        return run(self.operations, self.weights | {self.spectrum: spectrum.astype("f")})[0]
 
 
 def split(network: bytes, outputs: Sequence[str]) -> tuple[bytes, Layers]:
@@ -88,7 +89,7 @@ def split(network: bytes, outputs: Sequence[str]) -> tuple[bytes, Layers]:
             stored[node.output[0]] = stored[node.input[0]]
     operations = [_as_operation(node) for node in _upper_nodes(model.graph)]
     weights = {name: stored[name] for own in operations for name in own.inputs if name in stored}
-    for name, blank in zip(operations[-1].inputs[1:], (0, NEVER), strict=True):
+    for name, blank in zip(operations[-1].inputs[1:], (0, _SELDOM), strict=True):
         rows = np.full((len(OUTPUTS), *weights[name].shape[1:]), blank, np.float32)
         rows[_columns(outputs)], weights[name] = weights[name], rows
     upper = Layers(operations, weights)

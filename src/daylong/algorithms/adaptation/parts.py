@@ -9,7 +9,6 @@ from scipy.special import logit
 
 from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.speech import SpeechSettings
-from daylong.algorithms.signal.features import FbankSettings
 from daylong.turns import Sound, Turn
 
 _LEAST_SECONDS = 10.0  # of a label, and of its absence, from which it is learnt
@@ -35,22 +34,6 @@ COLUMNS = {
     Part.ELECTRONIC: [activity.ELECTRONIC],
 }
 SOUNDS = {Part.CRY: Sound.CRY, Part.LAUGH: Sound.LAUGH, Part.ELECTRONIC: Sound.ELECTRONIC}
-
-# What is kept of each annotated 40 ms. Outputs are in the order of `activity.OUTPUTS`.
-FRAME = np.dtype(
-    [
-        ("filterbanks", np.float16, (activity.TICKS, FbankSettings().num_mel_bins)),
-        ("logits", np.float32, activity.N_OUTPUTS),  # the original model's
-        ("votes", np.float32, 2),  # the segmentation model's log odds of speech and overlap, or NaN
-        ("targets", np.float32, activity.N_OUTPUTS),  # NaN where the annotations do not say
-    ]
-)
-
-
-def by_tick(frames: np.ndarray) -> np.ndarray:
-    """Return the filterbanks, (..., ticks, bins), of an array of `FRAME`, (..., frames)."""
-    filterbanks = frames["filterbanks"]
-    return filterbanks.reshape(*frames.shape[:-1], -1, filterbanks.shape[-1])
 
 
 def known_targets(turns: Sequence[Turn], n_frames: int, has_individuals: bool) -> np.ndarray:
@@ -86,10 +69,6 @@ class Amounts(NamedTuple):
     @property
     def teachable(self) -> np.ndarray:
         return np.minimum(*self) * activity.FRAME_SECONDS >= _LEAST_SECONDS
-
-    @property
-    def shares(self) -> np.ndarray:
-        return self.present / np.maximum(self.present + self.absent, 1)
 
     def balance(self, types: np.ndarray) -> np.ndarray:
         """Weigh frames' types, (..., 4), so that one that is seldom annotated is not unlearnt."""

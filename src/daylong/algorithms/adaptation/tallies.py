@@ -76,7 +76,9 @@ def tally(ref: Sequence[Turn], hyp: Sequence[Turn], clips: Sequence[Span]) -> Ta
         _seconds(said, found, lambda turn, kind=kind: turn.voice_type is kind, untyped)  # type: ignore[misc]
         for kind in VoiceType
     ]
-    words = np.array([*map(_words, by_clip(said, clips), by_clip(found, clips), clips)])
+    words = np.array(
+        [*map(_words, by_clip(said, clips), by_clip(found, clips), clips, strict=True)]
+    )
     seconds = _confusion(said, found), np.array(types), np.array(sounds)
     return Tally(score(said, found), *seconds, words[words[:, 0] > 0])
 

@@ -3,58 +3,60 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from daylong.algorithms.adaptation.backprop import Arrays, run
 from daylong.algorithms.adaptation.grafting import Layers
-from daylong.algorithms.adaptation.parts import Amounts, by_tick
+from daylong.algorithms.adaptation.parts import Amounts
 from daylong.algorithms.neural import activity
-from daylong.algorithms.neural.segmentation import Network
 
 _ANNOTATED, _REHEARSED = 8, 3  # examples in a step
-# Steps grow as the square root of the annotation, which is heard about three times if an hour long.
-_STEPS_FOR_AN_HOUR, _MOST_STEPS = 170, 800
+_EXAMPLE_FRAMES = 192
+# Steps for up to an hour of annotation. More takes more, as its square root.
+_STEPS, _MOST_STEPS, _MOST_EPOCHS = 125, 600, 10
 # The first layer reads the spectrum, where a recorder differs, and the last gives the answers.
 # Those between would learn a lab's few people by heart, so they learn slowly.
-_OUTER_RATE, _INNER_RATE = 4e-3, 4e-4
+_OUTER_RATE, _INNER_RATE = 4e-3, 5e-4
 _WARM_UP = 0.05  # share of the steps
 _MOMENTUM, _MEMORY = 0.9, 0.99  # Adam's two decay rates (Kingma and Ba, 2015)
 
 
+def count_steps(seconds: float) -> int:
+    """Return the steps in which to learn from so much annotation."""
+    an_epoch = seconds / activity.FRAME_SECONDS / (_ANNOTATED * _EXAMPLE_FRAMES)
+    return round(min(_STEPS * max(seconds / 3600, 1) ** 0.5, _MOST_STEPS, _MOST_EPOCHS * an_epoch))
+
+
 def tune(
-    lower: Network,
     upper: Layers,
     clips: Sequence[Callable[[], np.ndarray]],
-    rehearsal: np.ndarray,
+    rehearsal: Sequence[np.ndarray],
     offsets: np.ndarray,
+    steps: int,
 ) -> Arrays:
     """Return the upper layers' weights after learning from the clips.
 
     Parameters
     ----------
     clips
-        Each loads an array of `parts.FRAME`. Only a few are held at a time.
-    rehearsal : (n_scenes, n_frames) of `parts.FRAME`
-        Scenes without annotations. Excerpts of the clips are cut as long.
+        Each loads its `Hearing.frames`. Only a few are held at a time.
+    rehearsal
+        The frames of scenes without annotations.
     offsets : (N_OUTPUTS,)
         What the settings add to each logit.
     """
-    rng, lengths = np.random.default_rng(0), np.array([len(load()) for load in clips])
-    amounts = Amounts.of(load()["targets"] for load in clips)
+    lengths = np.array([len(load()) for load in clips])
+    rng, amounts = np.random.default_rng(lengths), Amounts.of(load()["targets"] for load in clips)
     weights = {name: array.copy() for name, array in upper.weights.items()}
-    # An output that the network lacks starts from how often it is annotated.
-    biases = weights[upper.operations[-1].inputs[-1]]
-    is_new = amounts.teachable & (biases == activity.NEVER)
-    biases[is_new] = logit(amounts.shares[is_new])
-    hours = lengths.sum() * activity.FRAME_SECONDS / 3600
-    steps, adam = min(round(_STEPS_FOR_AN_HOUR * hours**0.5), _MOST_STEPS), _Adam(weights, upper)
+    adam = _Adam(weights, upper)
     for step in range(steps):
-        chosen = rng.choice(len(clips), _ANNOTATED, p=lengths / lengths.sum())
-        excerpts = [_excerpt(rng, clips[number](), rehearsal.shape[1]) for number in chosen]
-        frames = np.concatenate([excerpts, rng.choice(rehearsal, _REHEARSED)])
-        spectrum = lower(by_tick(frames))
-        logits, gradients = run(upper.operations, weights | {upper.spectrum: spectrum}, adam.rates)
-        targets, importance = lesson(frames["targets"], frames["logits"] + offsets, amounts)
+        chosen = rng.choice(len(clips), _ANNOTATED, p=lengths / lengths.sum()).tolist()
+        sounds = [clips[number]() for number in chosen]
+        sounds += [rehearsal[number] for number in rng.choice(len(rehearsal), _REHEARSED).tolist()]
+        frames = np.array([_excerpt(rng, sound) for sound in sounds])
+        given = weights | {upper.spectrum: frames["spectrum"].astype(np.float32)}
+        logits, gradients = run(upper.operations, given, adam.rates)
+        targets, importance = lesson(frames["targets"], frames["logits"], offsets, amounts)
         errors = importance * (expit(logits + offsets) - targets) / logits.size
         progress = (step + 0.5) / steps
         adam.descend(gradients(errors.astype(np.float32)), min(progress / _WARM_UP, 1 - progress))
@@ -62,24 +64,25 @@ def tune(
 
 
 def lesson(
-    annotated: np.ndarray, original: np.ndarray, amounts: Amounts
+    annotated: np.ndarray, original: np.ndarray, offsets: np.ndarray, amounts: Amounts
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the targets and the weight of each, given annotations and the original's logits.
+    """Return targets and their weights, (..., N_OUTPUTS), from annotations and original logits.
 
-    All are (..., N_OUTPUTS). Where the annotations say nothing, or too little to learn from, the
-    original's answers are the targets.
+    Where the annotations say nothing, or too little to learn from, the original's answers are the
+    targets, if it has that output.
     """
-    targets, importance = annotated.copy(), np.ones_like(annotated)
+    targets = annotated.copy()
     types = targets[..., activity.TYPES]
     types[targets[..., activity.SPEECH] == 0] = 0
-    importance[..., activity.TYPES] = amounts.balance(np.nan_to_num(types))
     is_known = np.isfinite(targets) & amounts.teachable
-    return np.where(is_known, targets, expit(original)), importance
+    importance = 1.0 * (is_known | (original != activity.NEVER))
+    importance[..., activity.TYPES] *= amounts.balance(np.nan_to_num(types))
+    return np.where(is_known, targets, expit(original + offsets)), importance
 
 
-def _excerpt(rng: np.random.Generator, clip: np.ndarray, n_frames: int) -> np.ndarray:
+def _excerpt(rng: np.random.Generator, clip: np.ndarray) -> np.ndarray:
     """Start anywhere, and go round at the end, so that every frame is drawn equally often."""
-    return clip[(rng.integers(len(clip)) + np.arange(n_frames)) % len(clip)]
+    return clip[(rng.integers(len(clip)) + np.arange(_EXAMPLE_FRAMES)) % len(clip)]
 
 
 class _Adam:

@@ -23,7 +23,7 @@ _WINDOW_TICKS = round(WINDOW_SECONDS / TICK)
 _FRAMES, _FRAME_STEP, _FRAME_CENTRE = 589, 270, 495  # of that model; the last two in samples
 # The model's classes: nobody, each of three local speakers, and each pair of them.
 _POWERSET = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
-_ACTIVITY_WINDOW, _ACTIVITY_MARGIN = 700, 80  # ticks
+_ACTIVITY_WINDOW, _ACTIVITY_MARGIN = 175, 20  # frames
 
 
 class Segmentation(NamedTuple):
@@ -69,15 +69,20 @@ def segment(
     return Segmentation(speech, overlap, chosen @ _POWERSET, window, asked[window])
 
 
-def activity_frames(network: Network, filterbanks: np.ndarray) -> np.ndarray:
-    """Return the activity network's answer for each 40 ms, given one or more ticks' filterbanks."""
-    n_ticks, rows = len(filterbanks), []
-    edges = np.linspace(0, n_ticks / activity.TICKS, math.ceil(n_ticks / _ACTIVITY_WINDOW) + 1)
-    for first, stop in pairwise(np.ceil(edges).astype(int) * activity.TICKS):
+def activity_frames(
+    network: Network, rows: np.ndarray, a_frame: int = activity.TICKS
+) -> np.ndarray:
+    """Run a network window by window, and return its answer for each 40 ms.
+
+    It reads `a_frame` of the one or more `rows` for each answer: by default, ticks' filterbanks.
+    """
+    n_frames, answers = len(rows) / a_frame, []
+    edges = np.linspace(0, n_frames, math.ceil(n_frames / _ACTIVITY_WINDOW) + 1)
+    for first, stop in pairwise(np.ceil(edges).astype(int)):
         margin = min(first, _ACTIVITY_MARGIN)
-        logits = network(filterbanks[None, first - margin : stop + _ACTIVITY_MARGIN])[0]
-        rows.append(logits[margin // activity.TICKS :][: (stop - first) // activity.TICKS])
-    return np.concatenate(rows)
+        window = rows[None, a_frame * (first - margin) : a_frame * (stop + _ACTIVITY_MARGIN)]
+        answers.append(network(window)[0, margin : margin + stop - first])
+    return np.concatenate(answers)
 
 
 def activity_logits(network: Network, filterbanks: np.ndarray) -> np.ndarray:
