@@ -69,6 +69,11 @@ def _resident_bytes(process: psutil.Process) -> int:
         return 0
 
 
+def conda_forge(prefix: Path, *packages: str) -> None:
+    create = ["micromamba", "create", "--quiet", "--yes", "--channel", "conda-forge"]
+    measure([*create, "--prefix", prefix, *packages])
+
+
 def wav_copies(name: str) -> Path:
     """Return a folder of 16-bit WAV copies of DATA/name/audio, so that no one times a codec."""
     originals = sorted((DATA / name / "audio").glob("*"))

@@ -1,16 +1,15 @@
 """Raw audio to RTTM beside Senko: CPU seconds, memory and error on the same WAV files.
 
 `speed_ratio` counts our start-up and leaves out Senko's, which is minutes of compiling.
-Senko is installed on first use.
+Senko is installed on first use, with micromamba.
 """
 
 import shutil
 import subprocess
-import venv
 from pathlib import Path
 from typing import Any
 
-from benchmarks.common import DAYLONG, WORK, measure, report, score, wav_copies
+from benchmarks.common import DAYLONG, WORK, conda_forge, measure, report, score, wav_copies
 from daylong.command import script_parser
 
 SENKO = "senko==0.2.2"
@@ -30,10 +29,10 @@ def main() -> None:
 
 
 def install_senko() -> Path:
-    folder = WORK / "senko-venv"
+    folder = (WORK / "senko-venv").resolve()
     python = folder / "bin" / "python"
     if not (folder / "installed").exists():
-        venv.create(folder, with_pip=True)
+        conda_forge(folder, "python=3.13", "pip")  # Senko takes no newer Python.
         for requirement in REQUIREMENTS:
             subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
         (folder / "installed").touch()

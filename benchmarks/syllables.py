@@ -148,7 +148,7 @@ def in_noisy_room(
 ) -> np.ndarray:
     pauses = rng.integers(RATE // 5, RATE, (len(utterances), 2))
     speech = np.concatenate(
-        list(map(np.pad, (acoustics.at_level(u, 0) for u in utterances), pauses))
+        list(map(np.pad, (acoustics.at_level(u, 0) for u in utterances), pauses, strict=True))
     )
     response = acoustics.room_response(acoustics.room_tail(rng), rng.uniform(*DIRECT_DB))
     heard = acoustics.transmit_whole(speech, response, acoustics.equalisers(rng, 1, 3)[0], 1)

@@ -13,13 +13,20 @@ for part in daylong "$@"; do
 done
 $missing || exit 0
 
+# ONNX Runtime has no build for a newer Python yet.
+version=$(<.python-version)
+is_suitable() { [[ $("$1" --version 2>&1) == "Python $version."* ]]; }
+
 if [[ ! -x $venv/bin/pip ]]; then
-  python=${PYTHON:-python3}
-  if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11, 4))'; then
-    echo "error: $python is not Python 3.11.4 or newer; name one with PYTHON=/path/to/python" >&2
+  python=${PYTHON:-$(command -v "python$version" || echo python3)}
+  if ! is_suitable "$python"; then
+    echo "error: $python is not Python $version; name that with PYTHON=/path/to/python" >&2
     exit 1
   fi
   "$python" -m venv "$venv"
+elif ! is_suitable "$venv/bin/python"; then
+  echo "error: $venv does not have Python $version; delete it, and run this again" >&2
+  exit 1
 fi
 
 echo "Installing into $venv" >&2

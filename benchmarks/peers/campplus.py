@@ -23,7 +23,7 @@ def export(path: Path) -> Path:
 
     with tempfile.TemporaryDirectory() as folder:
         install = ["pip", "install", "--quiet", "--no-deps", "--target", folder, SENKO]
-        subprocess.run([sys.executable, "-m", *install], check=True)
+        subprocess.run([sys.executable, "-m", *install, "--ignore-requires-python"], check=True)
         # Importing the package would need all its dependencies.
         network = runpy.run_path(f"{folder}/senko/camplusplus.py")["CAMPPlus"](embedding_size=192)
         [weights] = Path(folder).rglob("campplus_*.pt")

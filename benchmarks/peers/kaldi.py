@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import DATA, WORK, Cost, measure
+from benchmarks.common import DATA, WORK, Cost, conda_forge, measure
 from daylong.algorithms.ivector.gmm import Gmm
 from daylong.algorithms.ivector.plda import Plda, Whitening
 from daylong.formats.kaldi.archive import write_archive
@@ -25,8 +25,7 @@ def require() -> None:
     programs = Path(os.environ.get("KALDI_BIN", own / "bin")).resolve()
     os.environ["PATH"] += f"{os.pathsep}{programs}{os.pathsep}{own / 'bin'}"
     if not shutil.which("ivector-extract") and shutil.which("micromamba"):
-        create = ["micromamba", "create", "--quiet", "--yes", "--channel", "conda-forge"]
-        measure([*create, "--prefix", own, "kaldi=5.5.1172=cpu*"])
+        conda_forge(own, "kaldi=5.5.1172=cpu*")
     if not (shutil.which("ivector-extract") and shutil.which("time") and SCRIPTS.is_dir()):
         sys.exit(f"error: needs Kaldi and GNU time on PATH, and {SCRIPTS}; see docs/benchmarks.md")
 

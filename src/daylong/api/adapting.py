@@ -23,7 +23,7 @@ def adapt(
     config: str | Path | None = None,
     nj: int = 1,
     cmd: str = "local",
-) -> "DataFrame":
+) -> DataFrame:
     """Write to the folder `out` a model that has learnt from the annotations.
 
     Returns a row for each kind of label: its held-out error before and after, in percent, and

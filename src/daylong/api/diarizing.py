@@ -116,7 +116,7 @@ def enrol(
     return enrol_into(Path(voices), paths, Path(annotations), hints or Hints(), system, jobs)
 
 
-def to_pyannote(turns: Iterable[Turn], uri: str | None = None) -> "Annotation":
+def to_pyannote(turns: Iterable[Turn], uri: str | None = None) -> Annotation:
     """Return the turns as a `pyannote.core.Annotation`, labelled by speaker."""
     from pyannote.core import Annotation, Segment
 

@@ -43,7 +43,7 @@ class Options(TypedDict, total=False):
 @rare_collections()
 def measure(
     turns: str | Path, ref: str | Path | None = None, **options: Unpack[Options]
-) -> dict[str, "pd.DataFrame"]:
+) -> dict[str, pd.DataFrame]:
     """Count speech, sounds and words; return tables such as `by_recording`, by their names.
 
     Options are `out`, `recordings`, `audio`, `uem`, `exclude`, `names`, `between`, `offset`,
@@ -58,7 +58,7 @@ def estimate(
     ref: str | Path,
     predictors: str | Sequence[str] = (),
     **options: Unpack[Options],
-) -> dict[str, "pd.DataFrame"]:
+) -> dict[str, pd.DataFrame]:
     """Correct the rates with annotated clips; return tables such as `estimates`, by their names.
 
     The options are those of `measure`, but `uem` gives the stretches that `ref` annotates.
@@ -160,7 +160,7 @@ def _csv_texts(tables: Mapping[str, Table]) -> dict[str, str]:
     return {f"{name}.csv": csv_text(*table) for name, table in tables.items()}
 
 
-def _frames(tables: Mapping[str, Table]) -> dict[str, "pd.DataFrame"]:
+def _frames(tables: Mapping[str, Table]) -> dict[str, pd.DataFrame]:
     import pandas as pd
 
     return {name: pd.DataFrame(rows, columns=columns) for name, (columns, rows) in tables.items()}

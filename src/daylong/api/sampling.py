@@ -39,7 +39,7 @@ def sample(
     avoid: str | Path | None = None,
     seed: int = 0,
     **inputs: Any,
-) -> "DataFrame":
+) -> DataFrame:
     """Return a row for each clip and, if `out` is given, write the ELAN files there.
 
     The options are those of `daylong sample`; `inputs` are `recordings`, `audio`, `uem`,

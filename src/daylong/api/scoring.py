@@ -44,7 +44,7 @@ def score(
     tiers: TierMap | None = None,
     ref_format: str | None = None,
     hyp_format: str | None = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Return a row of figures for each recording. The pooled ones are in the frame's `attrs`."""
     import pandas as pd
 
@@ -83,7 +83,7 @@ def compare(
     tiers: TierMap | None,
     ref_format: str | None,
     hyp_format: str | None,
-) -> "Report":
+) -> Report:
     """Return all the figures, as `daylong score --json` prints them."""
     from daylong.formats.score_report import score_report  # SciPy is slow to load
 

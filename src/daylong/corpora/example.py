@@ -13,7 +13,7 @@ from daylong.formats.annotations import Annotation, write_annotations
 from daylong.formats.audio.wav import write_wav
 from daylong.formats.tables import write_csv
 from daylong.runner import atomic
-from daylong.turns import Turn, VoiceType, crop
+from daylong.turns import Span, Turn, VoiceType, crop
 
 _FAMILIES = 8
 _HOUSEHOLD = {
@@ -58,7 +58,9 @@ def _annotate(rng: np.random.Generator, turns: list[Turn], audio: Path, out: Pat
     """Write each round's random clips, as `daylong sample` and an annotator would leave them."""
     starts = iter((_CLIP_SECONDS * rng.permutation(_CLIPS - 1)).tolist())  # The last may be a nap.
     for folder, count in _ROUNDS.items():
-        clips = sorted((start, start + _CLIP_SECONDS) for start in islice(starts, count))
+        clips: list[Span] = sorted(
+            (start, start + _CLIP_SECONDS) for start in islice(starts, count)
+        )
         annotation = Annotation(
             crop(turns, clips), clips, sampling=dict.fromkeys(clips, "random"), audio=audio
         )

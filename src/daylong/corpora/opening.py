@@ -142,7 +142,7 @@ def _decode(audio: str, chunks: Iterator[np.ndarray], copy: Path) -> None:
     """
     try:
         info = soundfile.info(audio)
-    except (soundfile.LibsndfileError, UnicodeError):  # a WAV whose header had to be mended
+    except soundfile.LibsndfileError, UnicodeError:  # a WAV whose header had to be mended
         return
     if info.format in ("FLAC", "OGG"):
         with copy.open("wb") as stream:
@@ -168,5 +168,5 @@ def _cost(recording: Recording) -> float:
         return _PIPE_BYTES
     try:
         return max(_LEAST_BYTES, Path(recording.audio).stat().st_size)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return _LEAST_BYTES

@@ -28,7 +28,7 @@ class Summary:
         text = _text(outcomes)
         try:
             write_outputs({self._path: text}, self._inputs)
-        except (PermissionError, InputError):
+        except PermissionError, InputError:
             if not self._has_warned:
                 log.warning("%s: is open or was edited; see %s", self._path, self._spare.name)
             self._has_warned = True

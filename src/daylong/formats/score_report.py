@@ -70,7 +70,10 @@ def report_table(report: Report, clips: bool = True) -> str:
     cells = [("", list(_HEADINGS.values()))]
     cells += [(name, [_cell(figures[key]) for key in _HEADINGS]) for name, figures in rows]
     widths = [max(len(heading), 6) for heading in _HEADINGS.values()]
-    lines = ["  ".join([name.ljust(width), *map(str.rjust, row, widths)]) for name, row in cells]
+    lines = [
+        "  ".join([name.ljust(width), *map(str.rjust, row, widths, strict=True)])
+        for name, row in cells
+    ]
     collar = f"collar {report['collar']:g} s a side" if report["collar"] else "no collar"
     lines.append(
         f"Percentages; clips: {len(report['clips'])}, speech: {report['speech_s']:.0f} s; "

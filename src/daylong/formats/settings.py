@@ -8,18 +8,16 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import EnumType
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 
 from daylong.errors import InputError
 
-T = TypeVar("T")
-
 _field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
-def from_table(kind: type[T], table: Mapping[str, Any], name: str = "") -> T:
+def from_table[T](kind: type[T], table: Mapping[str, Any], name: str = "") -> T:
     """Build the dataclass `kind`. Raises ValueError, naming the key, for any fault."""
     types = _field_types(kind)
     prefix = f"{name}." if name else ""

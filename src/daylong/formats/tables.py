@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from daylong.errors import InputError
 from daylong.formats.text import (
@@ -26,7 +26,6 @@ from daylong.runner.files import write_text
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
 
 SEPARATORS = ",;\t|"
 _MAX_TITLE_ROWS = 20
@@ -77,7 +76,7 @@ class Row:
     def date(self, column: str) -> datetime.date:
         return self.parse(column, parse_date)
 
-    def parse(self, column: str, parser: Callable[[str], T]) -> T:
+    def parse[T](self, column: str, parser: Callable[[str], T]) -> T:
         """Return the value of a cell that must be filled."""
         if not self[column]:
             raise self.error(f"{self.heading(column)} is empty; fill it in or delete the row")

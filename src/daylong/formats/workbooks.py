@@ -32,7 +32,7 @@ def read_sheets(path: Path) -> list[list[list[str]]]:
         raise InputError(problem, path) from None
 
 
-def _rows(sheet: "CalamineSheet", shows_merges: bool) -> list[list[str]]:
+def _rows(sheet: CalamineSheet, shows_merges: bool) -> list[list[str]]:
     """A cell that is merged downwards, as a family's over its children, counts in each row."""
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     merged = sheet.merged_cell_ranges if shows_merges else None

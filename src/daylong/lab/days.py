@@ -42,7 +42,7 @@ class Labelled(NamedTuple):
     signs: Mapping[str, float] = {}  # of the audio's quality
     begin: float = 0.0  # after a pause, a part of a `Day` runs from here to `duration`
 
-    def inside(self, spans: Sequence[Span]) -> "Labelled":
+    def inside(self, spans: Sequence[Span]) -> Labelled:
         """Return the recording with nothing but these stretches analysed."""
         return self._replace(
             turns=crop(self.turns, spans),

@@ -96,7 +96,7 @@ def share_out(
     room = np.array([sum((end - start) // request.length for start, end in own) for own in free])
     child_room = Counter[str]()
     for child, slots in zip(children, room, strict=True):
-        child_room[child] += slots
+        child_room[child] += int(slots)
     if room.sum() < request.clips:
         log.warning("The lab has room for only %d %s clips", room.sum(), request.method)
     left, portions = float(request.clips), {}

@@ -28,7 +28,7 @@ class Timeline(NamedTuple):
     is_lenas: bool  # LENA's own segments, which alone have `parts`
 
     @classmethod
-    def of(cls, turns: Sequence[Turn]) -> "Timeline":
+    def of(cls, turns: Sequence[Turn]) -> Timeline:
         own = list(map(attrgetter("speaker", "voice_type"), turns))
         voices = sorted(set(own), key=str)
         numbers = {voice: number for number, voice in enumerate(voices)}
@@ -36,7 +36,7 @@ class Timeline(NamedTuple):
         voice = np.fromiter(map(numbers.__getitem__, own), int)
         return cls(start, end, voice, voices, any(map(attrgetter("parts"), turns)))
 
-    def take(self, rows: np.ndarray) -> "Timeline":
+    def take(self, rows: np.ndarray) -> Timeline:
         return self._replace(start=self.start[rows], end=self.end[rows], voice=self.voice[rows])
 
     @property

@@ -13,7 +13,7 @@ class Table(NamedTuple):
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
-    def only(self, columns: Sequence[str]) -> "Table":
+    def only(self, columns: Sequence[str]) -> Table:
         places = [self.columns.index(name) for name in columns]
         return Table(columns, [tuple(row[place] for place in places) for row in self.rows])
 

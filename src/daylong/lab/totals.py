@@ -55,7 +55,7 @@ class Totals:
     details: frozenset[Detail] = frozenset()
     recordings: dict[str, Labelled] = field(default_factory=dict)
 
-    def add(self, other: "Totals") -> None:
+    def add(self, other: Totals) -> None:
         self.seconds += other.seconds
         self.electronic = self.electronic + other.electronic
         self.details |= other.details

@@ -179,7 +179,7 @@ def _read(folder: Path) -> dict[Path, _Derived]:
     for line in (folder / LIST).read_bytes().splitlines():
         try:
             entry = _Derived(**json.loads(line))
-        except (ValueError, TypeError):  # An empty line, or one that a kill cut short.
+        except ValueError, TypeError:  # An empty line, or one that a kill cut short.
             continue
         path = moved_with(Path(entry.path), entry.folder, now)
         excluded = {name: [(a, b) for a, b in spans] for name, spans in entry.excluded.items()}

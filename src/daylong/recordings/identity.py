@@ -24,7 +24,7 @@ def identify(audio: Path) -> str:
             for index in range(_SAMPLES):
                 stream.seek(max(size - _SAMPLE_BYTES, 0) * index // (_SAMPLES - 1))
                 digest.update(stream.read(_SAMPLE_BYTES))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
     return digest.hexdigest()[:20] if size else ""
 

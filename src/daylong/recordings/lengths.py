@@ -33,7 +33,7 @@ def rough_length(audio: Path) -> float:
     """Return the length that the header gives, or 0."""
     try:
         length = soundfile.info(audio).duration
-    except (soundfile.LibsndfileError, UnicodeError):
+    except soundfile.LibsndfileError, UnicodeError:
         return 0.0
     return length if length <= MAX_SECONDS else 0.0
 

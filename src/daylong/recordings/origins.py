@@ -35,6 +35,6 @@ def _read(note: Path) -> list[Path]:
     try:
         content, now = json.loads(note.read_bytes()), absolute(note.parent)
         folders = [moved_with(Path(path), content["here"], now) for path in content["origins"]]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return []
     return [folder for folder in folders if (folder / FOLDER_RECORD).is_file()]

@@ -100,7 +100,7 @@ def read_record(folder: Path) -> Record:
             if table["format_version"] not in (1, FORMAT_VERSION):
                 raise InputError("was written by a later daylong; upgrade", path)
             _fill(record, table)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             remedy = f"restore it, or choose another folder and give it --exclude {EXCLUDE_UEM}"
             raise InputError(f"is damaged; {remedy}", path) from None
     return record

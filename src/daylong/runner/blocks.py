@@ -4,16 +4,13 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Protocol, TypeVar
-
-Block = TypeVar("Block")
-Item = TypeVar("Item")
+from typing import Protocol
 
 THREADS = ContextVar("threads", default=1)
 
 
 class Jobs(Protocol):
-    def map(
+    def map[Block](
         self,
         task: Callable[[], Callable[[Block, Path], None]],
         blocks: Sequence[Block],
@@ -55,7 +52,7 @@ def job_threads() -> int:
     return THREADS.get()
 
 
-def group_blocks(
+def group_blocks[Item](
     items: Iterable[Item],
     duration: Callable[[Item], float],
     seconds: float = 300.0,

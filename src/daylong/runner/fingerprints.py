@@ -32,7 +32,7 @@ def stamp(file: str | Path) -> str:
     """Return a file's size and date, or nothing if there is no such file."""
     try:
         status = os.stat(file)  # noqa: PTH116 (a Path for each of a million files is slow)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
     return f"{status.st_size} {status.st_mtime_ns}"
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from daylong.errors import InputError
 from daylong.runner import Jobs, progress, shards
-from daylong.runner.blocks import Block
 from daylong.runner.files import remove
 from daylong.runner.launchers.array import Array
 from daylong.runner.launchers.choice import Choice, choose_launcher
@@ -43,7 +42,7 @@ class Runner:
     choice: Choice
     nj: int
 
-    def map(
+    def map[Block](
         self,
         task: Callable[[], Callable[[Block, Path], None]],
         blocks: Sequence[Block],

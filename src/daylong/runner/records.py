@@ -33,7 +33,7 @@ def read_record(directory: Path) -> Record | None:
         return None
     try:
         return Record(**json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(
             "not a record that this version can read; remove the directory", path
         ) from None

@@ -138,7 +138,7 @@ def test_the_classifier_is_scikit_learns_logistic_regression():
     rng, labels = np.random.default_rng(0), np.arange(90) % 3
     points = (rng.normal(size=(3, 4))[labels] + 2 * rng.normal(size=(90, 4))) / 4
     padded = np.column_stack([points, np.ones(90)])
-    peer = LogisticRegression(C=1 / 0.09, fit_intercept=False, tol=1e-9).fit(padded, labels)
+    peer = LogisticRegression(alpha=0.09, fit_intercept=False, tol=1e-9).fit(padded, labels)
     ours = classify(points, labels, np.ones(90), points)
     np.testing.assert_allclose(ours, peer.decision_function(padded), atol=0.02)
 

@@ -19,7 +19,7 @@ def clustered(rng, size):
 
 def test_a_recording_is_read_exactly_and_without_the_others(tmp_path):
     rng, path = np.random.default_rng(0), tmp_path / "block.npy"
-    recordings = [clustered(rng, 3) for _ in range(600)]
+    recordings = [clustered(rng, 3) for _ in range(1200)]  # far more than a read buffer
     offsets = save_clustered(path, recordings)
     tracemalloc.start()
     found = load_clustered(path, offsets[234])

@@ -95,6 +95,7 @@ def hub(tmp_path):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         own = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+        own["HF_HUB_ETAG_TIMEOUT"] = "2000000000"  # as a user writes "for ever"
         address = f"http://127.0.0.1:{server.server_port}"
         yield own | {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path / "cache")}, requests
         server.shutdown()

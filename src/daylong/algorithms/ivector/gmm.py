@@ -32,11 +32,11 @@ class Gmm(NamedTuple):
     def is_full(self) -> bool:
         return self.covariances.ndim == 3
 
-    def diagonal(self) -> "Gmm":
+    def diagonal(self) -> Gmm:
         variances = np.einsum("cii->ci", self.covariances) if self.is_full else self.covariances
         return self._replace(covariances=variances)
 
-    def full(self) -> "Gmm":
+    def full(self) -> Gmm:
         if self.is_full:
             return self
         identity = np.eye(self.means.shape[1], dtype=self.covariances.dtype)
@@ -62,7 +62,7 @@ class Aligner:
             log_sizes = np.log(np.sqrt(2 * np.pi) * np.einsum("cii->ci", roots)).sum(axis=1)
             self._offsets = np.log(weights) - log_sizes
 
-    def align(self, frames: np.ndarray) -> tuple["csr_array", float]:
+    def align(self, frames: np.ndarray) -> tuple[csr_array, float]:
         """Return posteriors, (n_frames, n_components), and the frames' total log-likelihood."""
         from scipy.sparse import csr_array
 
@@ -128,7 +128,7 @@ def powers(frames: np.ndarray) -> np.ndarray:
 
 
 def add_scatters(
-    scatters: np.ndarray, frames: np.ndarray, posteriors: "csr_array", means: np.ndarray
+    scatters: np.ndarray, frames: np.ndarray, posteriors: csr_array, means: np.ndarray
 ) -> None:
     """Add to (n_components, dim, dim) each component's weighted scatter about its given mean."""
     columns = posteriors.tocsc()

@@ -47,7 +47,7 @@ class SpanStatistics(NamedTuple):
 
 
 def extract(
-    extractor: Extractor, frames: np.ndarray, posteriors: "csr_array", spans: np.ndarray
+    extractor: Extractor, frames: np.ndarray, posteriors: csr_array, spans: np.ndarray
 ) -> np.ndarray:
     """Return an i-vector, (n_spans, rank), for each range of frames, (n_spans, 2).
 
@@ -62,7 +62,7 @@ def extract(
 
 
 def span_statistics(
-    frames: np.ndarray, posteriors: "csr_array", spans: np.ndarray, centres: np.ndarray
+    frames: np.ndarray, posteriors: csr_array, spans: np.ndarray, centres: np.ndarray
 ) -> Iterator[SpanStatistics]:
     """Yield the spans' statistics, a batch at a time."""
     from scipy.sparse import csr_array
@@ -87,7 +87,7 @@ def span_statistics(
 def _centred_sums(
     frames: np.ndarray,
     centres: np.ndarray,
-    shares: "csr_array",
+    shares: csr_array,
     weights: np.ndarray,
     owners: np.ndarray,
     bounds: np.ndarray,

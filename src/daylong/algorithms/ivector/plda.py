@@ -43,7 +43,7 @@ class Plda(NamedTuple):
         psi, axes = np.linalg.eigh(whiten @ self.between @ whiten.T)
         return axes.T[::-1] @ whiten, np.maximum(psi[::-1], 0)
 
-    def project(self, axes: np.ndarray) -> "Plda":
+    def project(self, axes: np.ndarray) -> Plda:
         """Return the model of `vectors @ axes.T`."""
         return Plda(axes @ self.mean, axes @ self.between @ axes.T, axes @ self.within @ axes.T)
 

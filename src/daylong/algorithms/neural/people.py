@@ -67,7 +67,7 @@ def identify(
         rows = renumber(np.unique(linked, return_index=True)[1][linked])[len(before.names) :]
     named = People(enrolled.names + before.names, enrolled.types + before.types)
     rows += len(enrolled.names)
-    seconds = np.zeros((max(rows.max(initial=-1) + 1, len(named.names)), 4))
+    seconds = np.zeros((max(int(rows.max(initial=-1)) + 1, len(named.names)), 4))
     np.add.at(seconds, rows, family.type_seconds)
     sizes = [len(strangers.type_seconds) for strangers in recordings]
     own_rows = np.split(rows[labels], np.cumsum(sizes)[:-1])

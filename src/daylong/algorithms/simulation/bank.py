@@ -126,7 +126,7 @@ class SoundBank:
         candidates = np.flatnonzero(self._types == voice_type)
         weights = (self.weights if evenly else self._cast_weights)[candidates]
         size = min(len(unlike) + 1, len(candidates))
-        drawn = rng.choice(candidates, size, replace=False, p=weights / weights.sum())
+        drawn = rng.choice(candidates, size, replace=False, p=weights / weights.sum()).tolist()
         taken = {voice.name for voice in unlike}
         return min((self.voices[index] for index in drawn), key=lambda voice: voice.name in taken)
 

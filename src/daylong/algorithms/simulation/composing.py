@@ -85,7 +85,7 @@ def _melody(rng: np.random.Generator, scale: np.ndarray, bars: int) -> Iterator[
         length, degree = rng.choice([1, 2, 2, 2, 4, 4, 8]), degree + rng.integers(-2, 3)
         if rng.random() < 0.88:
             yield first, 0.95 * length, scale[np.clip(degree, 14, 33)]
-        first += length
+        first += int(length)
 
 
 def _draw(rng: np.random.Generator, low: int, high: int) -> int:

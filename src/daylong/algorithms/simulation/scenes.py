@@ -95,7 +95,9 @@ def perform(
         who = rng.choice(len(people), p=shares)
         if who == free_at.argmax():  # People tend to answer each other.
             who = rng.choice(len(people), p=shares)
-        start = free_at.max() + 0.05 + rng.exponential(style.gap_seconds * rng.choice([0.25, 1.75]))
+        start: float = (
+            free_at.max() + 0.05 + rng.exponential(style.gap_seconds * rng.choice([0.25, 1.75]))
+        )
         if turns and free_at[who] < free_at.max() and rng.random() < style.interruptions:
             start = max(free_at[who] + 0.2, rng.uniform(turns[-1].start, free_at.max()))
         if start >= seconds:

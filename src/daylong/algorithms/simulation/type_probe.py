@@ -18,7 +18,7 @@ from daylong.turns import VoiceType
 
 _TYPES = (VoiceType.KEY_CHILD, *[VoiceType.OTHER_CHILD] * 2, *[VoiceType.WOMAN] * 3, VoiceType.MAN)
 _SAMPLES = (6400, 9600, 16000, 24000)
-_FREEDOM = 3.0  # the inverse of the regression's penalty
+_PENALTY = 1 / 3  # of the regression
 _TRUST = 0.5  # of its log odds, beside the activity network's
 _CHILD_ODDS = 0.4  # Simulated children are younger than many real ones, who would lose by it.
 
@@ -40,7 +40,7 @@ def fit_correction(vectors: np.ndarray, types: np.ndarray) -> np.ndarray:
     """
     from sklearn.linear_model import LogisticRegression
 
-    regression = LogisticRegression(C=_FREEDOM, class_weight="balanced", max_iter=1000)
+    regression = LogisticRegression(alpha=_PENALTY, class_weight="balanced", max_iter=1000)
     regression.fit(3 * unit_length(vectors), KINDS[types].argmax(1))
     weights = np.zeros((6 + vectors.shape[1], KINDS.shape[1]))
     weights[4], weights[6:] = regression.intercept_, regression.coef_.T

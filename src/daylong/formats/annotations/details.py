@@ -57,7 +57,7 @@ def read_details(path: Path) -> dict[str, list[Turn]]:
                 words=_number(words),
             )
             turns[unguarded(name)].append(turn)
-    except (ValueError, KeyError, csv.Error):
+    except ValueError, KeyError, csv.Error:
         problem = "is not as daylong wrote it; delete it, and diarize again"
         raise InputError(problem, path, rows.line_num) from None
     return dict(turns)

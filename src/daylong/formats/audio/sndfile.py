@@ -100,7 +100,7 @@ def _source(path: Path, stream: IO[bytes], mended: tuple[bytes, int] | None) -> 
     return str(path) if os.name == "nt" else os.dup(stream.fileno())
 
 
-def _chunks(sound: Sound, source: "_Spliced | None" = None) -> Iterator[np.ndarray]:
+def _chunks(sound: Sound, source: _Spliced | None = None) -> Iterator[np.ndarray]:
     while True:
         chunk = np.full((CHUNK_FRAMES, sound.channels), np.nan, np.float32)
         try:
@@ -133,7 +133,7 @@ def _last_ogg_serial(stream: IO[bytes]) -> bytes | None:
     return serials[-1] if serials else None
 
 
-def _counts_its_frames(source: "_Spliced") -> bool:
+def _counts_its_frames(source: _Spliced) -> bool:
     """Say whether an MP3 file's first frame, which follows any tags, gives its length."""
     start = 0
     while (head := source.read(4096) or b"").startswith(b"ID3") and len(head) > 10:

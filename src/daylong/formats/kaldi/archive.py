@@ -73,7 +73,7 @@ def _open_archive(path: Path) -> Iterator[IO[bytes]]:
     with path.open("rb") as stream:
         try:
             yield stream
-        except (ValueError, AssertionError, IndexError, MemoryError, struct.error):
+        except ValueError, AssertionError, IndexError, MemoryError, struct.error:
             message = "cut short, or not an archive of Kaldi matrices or vectors; make it again"
             raise InputError(message, path) from None
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from daylong.algorithms.signal import RATE
 from daylong.errors import InputError
@@ -16,7 +16,6 @@ from daylong.filenames import decode_path, encode_path
 from daylong.formats.audio.reader import AudioReader, Pipe
 from daylong.formats.kaldi.scp import read_pairs, write_pairs
 
-T = TypeVar("T")
 _FIX = "correct the table, or run utils/fix_data_dir.py to drop what does not match"
 
 
@@ -130,7 +129,7 @@ def _read_recordings(directory: Path) -> dict[str, Recording]:
         )
     sources = read_pairs(directory / "wav.scp", _parse_source)
 
-    def optional(name: str, parse: Callable[[str], T]) -> dict[str, T]:
+    def optional[T](name: str, parse: Callable[[str], T]) -> dict[str, T]:
         table = read_pairs(directory / name, parse) if (directory / name).exists() else {}
         _require(table, sources, directory / "wav.scp", name)
         return table

@@ -122,7 +122,7 @@ def map_arrays(path: Path) -> dict[str, np.ndarray]:
                     raise ValueError("only numbers are mapped")
                 mapped = np.memmap(file, dtype, "r", file.tell(), shape, "F" if is_fortran else "C")
                 arrays[member.filename.removesuffix(".npy")] = np.asarray(mapped)
-    except (ValueError, EOFError, BadZipFile, struct.error):
+    except ValueError, EOFError, BadZipFile, struct.error:
         return load_arrays(path)  # It reads a compressed file, and says what is wrong with others.
     return arrays
 

@@ -56,6 +56,13 @@ def _choose(folder: Path, file: str) -> Path:
     return found[0]
 
 
+def limit_hub_timeout() -> None:
+    """The hub's HTTP library overflows, and connects to nothing, if told to wait for weeks."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
+
+
 def _from_hub(repository: str, file: str, revision: str | None) -> Path:
     """Return the file or, if none is named, the folder of all the repository's networks."""
     from huggingface_hub.constants import HF_HUB_CACHE
@@ -66,6 +73,7 @@ def _from_hub(repository: str, file: str, revision: str | None) -> Path:
         return snapshots / revision / file
     from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
 
+    limit_hub_timeout()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It reports each retry twice.
     try:
         if not file:

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from daylong.errors import InputError
 from daylong.formats.models.directory import load_arrays, map_arrays, read_model, save_arrays
@@ -14,16 +14,13 @@ UBM = "ubm.npz"
 EXTRACTOR = "extractor.npz"
 PLDA = "plda.npz"
 
-Part = TypeVar("Part", bound=tuple[Any, ...])
-Settings = TypeVar("Settings")
-
 
 def save_parts(path: Path, *parts: Any) -> None:
     """Store parts whose fields have different names."""
     save_arrays(path, {k: v for part in parts for k, v in part._asdict().items()})
 
 
-def load_part(path: Path, kind: type[Part], mapped: bool = False) -> Part:
+def load_part[Part: tuple[Any, ...]](path: Path, kind: type[Part], mapped: bool = False) -> Part:
     arrays = map_arrays(path) if mapped else load_arrays(path)
     try:
         return kind(*(arrays[name] for name in kind._fields))  # type: ignore[attr-defined]
@@ -31,7 +28,7 @@ def load_part(path: Path, kind: type[Part], mapped: bool = False) -> Part:
         raise InputError(f"holds no array {error}; train or copy it again", path) from None
 
 
-def sum_parts(paths: Sequence[Path], kind: type[Part]) -> Part:
+def sum_parts[Part: tuple[Any, ...]](paths: Sequence[Path], kind: type[Part]) -> Part:
     """Add up shards' accumulators in order, holding two at a time."""
     total = load_part(paths[0], kind)
     for path in paths[1:]:
@@ -51,7 +48,7 @@ def require_part(directory: Path, name: str, stage: int) -> Path:
     return directory / name
 
 
-def trained_with(directory: Path, table: str, kind: type[Settings]) -> Settings:
+def trained_with[Settings](directory: Path, table: str, kind: type[Settings]) -> Settings:
     """Return one of the settings tables that a model, or a part of one, was trained with."""
     try:
         return from_table(kind, read_model(directory).fixed[table], table)

@@ -11,6 +11,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from daylong.algorithms.signal import RATE
 from daylong.errors import InputError
+from daylong.formats.models.networks import limit_hub_timeout
 
 _SILENCE_SECONDS = 3  # after an utterance; with less, Whisper repeats itself
 _TOKENS_A_SECOND = 8
@@ -26,6 +27,7 @@ class Transcript(NamedTuple):
 class Transcriber:
     def __init__(self, source: str) -> None:
         dtype = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+        limit_hub_timeout()
         try:
             self.processor = WhisperProcessor.from_pretrained(source)
             self.whisper = WhisperForConditionalGeneration.from_pretrained(source, dtype=dtype)

@@ -11,7 +11,7 @@ class Axis(NamedTuple):
     ticks: list[float]
 
     @classmethod
-    def over(cls, values: Iterable[float]) -> "Axis":
+    def over(cls, values: Iterable[float]) -> Axis:
         """Return an axis of at most five round steps that holds zero and the values."""
         known = [0, *(value for value in values if math.isfinite(value))]
         low, high = min(known), max(known)

@@ -45,7 +45,7 @@ class Survey:
     def names(self, days: np.ndarray) -> list[str]:
         return [rec.name for row in np.flatnonzero(days) for rec in self.recordings[row]]
 
-    def only(self, days: np.ndarray) -> "Survey":
+    def only(self, days: np.ndarray) -> Survey:
         """Return the survey of the days where `days` is True."""
         kept = days[self.clips.day]
         clips = Clips(*(column[kept] for column in self.clips))

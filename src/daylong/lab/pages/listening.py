@@ -114,7 +114,7 @@ def _exact_length(audio: Path) -> float | None:
                 return None
             stream.seek(0)
             info = soundfile.info(stream)
-    except (soundfile.LibsndfileError, EOFError):
+    except soundfile.LibsndfileError, EOFError:
         return None
     is_exact = info.subtype in _EXACT_SUBTYPES.get(info.format, ()) and info.channels <= 2
     return info.duration if is_exact and info.frames < _UNKNOWN_LENGTH else None
@@ -126,7 +126,7 @@ def _excluded_bytes(audio: Path, excluded: Sequence[Span]) -> list[tuple[int, in
         with audio.open("rb") as stream, wave.open(stream) as sound:
             first, rate, frames = stream.tell(), sound.getframerate(), sound.getnframes()
             width = sound.getnchannels() * sound.getsampwidth()
-    except (wave.Error, EOFError):
+    except wave.Error, EOFError:
         return None
     spans = [(math.floor(start * rate), end * rate) for start, end in excluded]
     return [

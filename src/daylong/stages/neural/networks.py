@@ -82,7 +82,7 @@ def train_voice_types(
     _run(TYPE_CORRECTION, partial(_types_job, sources, network, out.resolve(), settings), out, jobs)
 
 
-def _train(file: str, new_trainer: Callable[[], "Trainer"], out: Path, jobs: Jobs) -> None:
+def _train(file: str, new_trainer: Callable[[], Trainer], out: Path, jobs: Jobs) -> None:
     _run(file, partial(_training_job, new_trainer, out.resolve()), out, jobs)
 
 
@@ -106,7 +106,7 @@ def _types_job(
     return learn
 
 
-def _training_job(new_trainer: Callable[[], "Trainer"], out: Path) -> Callable[[str, Path], None]:
+def _training_job(new_trainer: Callable[[], Trainer], out: Path) -> Callable[[str, Path], None]:
     import torch
 
     from daylong.algorithms.training.exporting import to_onnx
@@ -136,7 +136,7 @@ def _training_job(new_trainer: Callable[[], "Trainer"], out: Path) -> Callable[[
 
 def _activity_trainer(
     sources: Sources, start: Path | None, out: Path, settings: ActivitySettings
-) -> "Trainer":
+) -> Trainer:
     from daylong.algorithms.training.activity_network import ActivityTask
     from daylong.algorithms.training.exporting import load_weights
     from daylong.algorithms.training.trainer import Trainer
@@ -150,7 +150,7 @@ def _activity_trainer(
     return Trainer(task, settings.steps, settings.rate, settings.seed)
 
 
-def _xvector_trainer(sources: Sources, out: Path, settings: NetworkSettings) -> "Trainer":
+def _xvector_trainer(sources: Sources, out: Path, settings: NetworkSettings) -> Trainer:
     from daylong.algorithms.training.speaker_network import SpeakerTask
     from daylong.algorithms.training.trainer import Trainer
 
