@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _BATCH_SPANS = 1500
 _CHUNK_ROWS = 4096  # of sums, which are then still in the processor's cache when they are used
 _CHUNK_COLUMNS = 1024  # of the grams, which NumPy first copies if they are mapped from a file
+_SPARSE_SHARE, _SPARSE_COLUMNS = 0.12, 128  # So few columns of the sums stay in the cache.
 
 
 class Extractor(NamedTuple):
@@ -114,12 +115,20 @@ def posterior_systems(
     targets = np.zeros((len(counts), extractor.rank), np.float32)
     for component, spans, sums in by_component:
         targets[spans] += sums @ extractor.projections[component]
-    precisions = np.empty((len(counts), extractor.grams.shape[1]), np.float32)
-    for first in range(0, precisions.shape[1], _CHUNK_COLUMNS):
-        columns = slice(first, first + _CHUNK_COLUMNS)
-        np.matmul(counts, extractor.grams[:, columns], out=precisions[:, columns])
-    for packed, target in zip(precisions, targets, strict=True):
+    for packed, target in zip(_summed_grams(counts, extractor.grams), targets, strict=True):
         yield factorise(unpack(packed, extractor.rank, ridge=1)), target
+
+
+def _summed_grams(counts: np.ndarray, grams: np.ndarray) -> np.ndarray:
+    """Return counts @ grams. Short spans meet so few components that a sparse product wins."""
+    from scipy.sparse import csc_array
+
+    is_sparse = np.count_nonzero(counts) < _SPARSE_SHARE * counts.size
+    factor, width = (csc_array(counts), _SPARSE_COLUMNS) if is_sparse else (counts, _CHUNK_COLUMNS)
+    sums = np.empty((len(counts), grams.shape[1]), np.float32)
+    for first in range(0, grams.shape[1], width):
+        sums[:, first : first + width] = factor @ grams[:, first : first + width]
+    return sums
 
 
 def pack(symmetric: np.ndarray) -> np.ndarray:
