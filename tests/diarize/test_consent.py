@@ -39,6 +39,7 @@ def test_a_withdrawal_reaches_all_that_was_written_though_the_audio_is_gone(pair
     pair.succeed("name", "o", "--out", "naming")
     pair.succeed("measure", "o", "--out", "counts")
     pair.succeed("convert", "o/ana.rttm", "copy.TextGrid")
+    pair.succeed("score", "--ref", "o/eaf", "--hyp", "o", "--csv", "scores.csv")
     pair.succeed("sample", "o", "--clips", 2, "--length", 4, "--out", "clips")
     pair.write("o/.daylong-work/1/data/copy.wav", "left by a kill")
     before = pair.turns("ana")
@@ -50,6 +51,7 @@ def test_a_withdrawal_reaches_all_that_was_written_though_the_audio_is_gone(pair
         [copy] = read_annotations(Path(path), "vtc" if "vtc" in path else None).values()
         assert copy.excluded == NAP
     assert not intersect(read_details(Path("o/details/ana.csv"))["ana"], NAP)
+    assert not Path("scores.csv").exists()
     remembered = json.loads(Path("o/.daylong-people/ana.json").read_text())["samples"]
     assert min(sample["start"] for sample in remembered) >= 6
     left = {

@@ -16,6 +16,7 @@ from daylong.cli.annotation_options import (
     tier_map,
 )
 from daylong.formats.outputs import write_outputs
+from daylong.recordings import register
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,4 +58,5 @@ def run(args: argparse.Namespace) -> None:
             None, [args.ref, args.hyp, args.uem, args.tiers, args.recordings, args.exclude]
         )
         write_outputs({args.csv: report_csv(report)}, inputs)
+        register(args.hyp, {args.csv: (clip["recording"] for clip in report["clips"])})
     print(report_json(report).rstrip() if args.json else report_table(report))
