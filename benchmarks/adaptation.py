@@ -5,6 +5,7 @@
 others are diarized, and then the halves change places.
 `poor_annotations`: likewise, with ten minutes of annotation, or with a tenth of the labels wrong.
 `cost`: one hour of annotation, through the command.
+`days`: likewise twenty hours, of `homes` repeated, with voice types alone, in VTC's format.
 """
 
 import re
@@ -24,13 +25,23 @@ from daylong.algorithms.scoring import one_speaker, pool, score_clips, voice_typ
 from daylong.algorithms.signal import RATE
 from daylong.api import Hints, adapt, diarize_files
 from daylong.command import script_parser
-from daylong.formats.annotations import read_annotations, read_rttm, read_uem, write_rttm, write_uem
+from daylong.formats.annotations import (
+    Annotation,
+    Annotations,
+    read_annotations,
+    read_rttm,
+    read_uem,
+    write_annotations,
+    write_rttm,
+    write_uem,
+)
 from daylong.formats.kaldi.homes import read_families
 from daylong.formats.tables import write_csv
-from daylong.turns import VoiceType
+from daylong.turns import Turn, VoiceType, shift
 
 HERE = WORK / "adaptation"
 TEN_MINUTES, ONE_HOUR = 7, 40  # clips of `homes`
+DAY_SECONDS = 2.5 * 3600  # for each of its eight families
 
 
 def in_a_case(samples: np.ndarray) -> np.ndarray:
@@ -59,7 +70,7 @@ RECORDERS = {"in a case": in_a_case, "aliased": aliased, "overdriven": overdrive
 
 def main() -> None:
     parser = script_parser(__doc__)
-    parts = {part.__name__: part for part in (voices, recorders, poor_annotations, cost)}
+    parts = {part.__name__: part for part in (voices, recorders, poor_annotations, cost, days)}
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     args = parser.parse_args()
     shutil.rmtree(HERE, ignore_errors=True)
@@ -108,6 +119,25 @@ def cost() -> dict[str, float]:
     options = ["--annotations", notes / "ref.rttm", "--uem", notes / "ref.uem"]
     options += ["--recordings", notes / "table.csv", "--out", notes / "model", "--nj", 1]
     return measure([*DAYLONG, "adapt", *files(audio, clips), *options])._asdict()
+
+
+def days() -> dict[str, float]:
+    (folder := HERE / "days/audio").mkdir(parents=True)
+    families, rng, truth = read_families(DATA / "homes"), np.random.default_rng(0), Annotations()
+    for family in sorted(set(families.values())):
+        clips, turns = [name for name in families if families[name] == family], list[Turn]()
+        with soundfile.SoundFile(folder / f"{family}.wav", "w", RATE, 1) as day:
+            while day.frames < DAY_SECONDS * RATE:
+                name = str(rng.choice(clips))
+                turns += shift(homes().get(name, []), day.frames / RATE)
+                samples = soundfile.read(wav_copies("homes") / f"{name}.wav")[0]
+                day.write(rng.uniform(0.7, 1) * samples)
+        truth[family] = Annotation(turns)
+    write_annotations(HERE / "days/vtc", truth, "vtc")
+    options = ["--annotations", HERE / "days/vtc", "--out", HERE / "days/model", "--nj", 1]
+    cost = measure([*DAYLONG, "adapt", folder, *options])
+    shutil.rmtree(folder)
+    return cost._asdict()
 
 
 @cache

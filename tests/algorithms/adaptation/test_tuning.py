@@ -118,7 +118,7 @@ def test_the_original_answers_where_annotations_say_nothing_or_too_little():
     original[:, activity.LAUGH] = activity.NEVER
     targets, importance = lesson(annotated, original, np.zeros(N_OUTPUTS), amounts)
     assert importance[:, activity.LAUGH].tolist() == [0, 0]
-    assert importance[:, 2].tolist() == [1, 2]
+    assert importance[:, 2].tolist() == pytest.approx([1, 2**0.5])
     assert targets[:, [0, 2, activity.SPEECH, activity.CRY]].tolist() == [
         [0, 0, 0, 0],
         [0, 1, 1, 0.5],

@@ -12,7 +12,7 @@ from daylong.algorithms.neural.speech import SpeechSettings
 from daylong.turns import Sound, Turn
 
 _LEAST_SECONDS = 10.0  # of a label, and of its absence, from which it is learnt
-_HEAVIEST = 5.0  # weight of a rare voice type's frames
+_HEAVIEST = 3.0  # weight of a rare voice type's frames
 
 
 class Part(StrEnum):
@@ -71,10 +71,14 @@ class Amounts(NamedTuple):
         return np.minimum(*self) * activity.FRAME_SECONDS >= _LEAST_SECONDS
 
     def balance(self, types: np.ndarray) -> np.ndarray:
-        """Weigh frames' types, (..., 4), so that one that is seldom annotated is not unlearnt."""
+        """Weigh frames' types, (..., 4), so that one that is seldom annotated is not unlearnt.
+
+        Full balance would go too far: a lab's two men would draw in its low-voiced women.
+        """
         amounts = self.present[activity.TYPES]
         even = amounts.sum() / max(np.count_nonzero(amounts), 1)
-        weights = (types * np.minimum(even / amounts.clip(1), _HEAVIEST)).max(-1, keepdims=True)
+        by_type = np.minimum(np.sqrt(even / amounts.clip(1)), _HEAVIEST)
+        weights = (types * by_type).max(-1, keepdims=True)
         return np.where(weights > 0, weights, 1)
 
 
