@@ -1,7 +1,7 @@
 """Raw audio to RTTM beside Senko: CPU seconds, memory and error on the same WAV files.
 
 `speed_ratio` counts our start-up and leaves out Senko's, which is minutes of compiling.
-Senko is installed on first use, with micromamba.
+Senko is installed on first use, with micromamba and a C++ compiler.
 """
 
 import shutil
@@ -33,8 +33,10 @@ def install_senko() -> Path:
     python = folder / "bin" / "python"
     if not (folder / "installed").exists():
         conda_forge(folder, "python=3.13", "pip")  # Senko takes no newer Python.
+        # Senko's wheel needs AVX-512, so it is compiled for this processor.
+        install = [python, "-m", "pip", "install", "--quiet", "--no-binary", "senko"]
         for requirement in REQUIREMENTS:
-            subprocess.run([python, "-m", "pip", "install", "--quiet", requirement], check=True)
+            subprocess.run([*install, requirement], check=True)
         (folder / "installed").touch()
     return python
 
