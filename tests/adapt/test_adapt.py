@@ -150,9 +150,10 @@ def test_voices_that_were_enrolled_before_are_still_named(lab, tmp_path):
     assert max(people, key=people.get) in {turn.speaker for turn in turns}
 
 
-def test_an_adapted_model_is_adapted_again_by_jobs_without_pytorch(lab, tmp_path):
+def test_an_adapted_model_is_adapted_again_by_jobs_without_pytorch(lab, shared_data, tmp_path):
     first, notes = lab.folder / "model", tmp_path / "notes.rttm"
-    write_rttm(notes, {UNSEEN: [t._replace(end=t.end + 0.3) for t in lab.truth[UNSEEN]]})
+    homes = read_rttm(shared_data / "homes/ref.rttm")  # without the first lab's generous margins
+    write_rttm(notes, {name: homes[name] for name in (TAUGHT[1], UNSEEN)})
     (tmp_path / "torch.py").write_text("raise ImportError")
     command = [sys.executable, "-m", "daylong", "adapt", lab.folder / "audio", "--model", first]
     command += ["--annotations", notes, "--out", "second", "--nj", "2"]
@@ -160,7 +161,7 @@ def test_an_adapted_model_is_adapted_again_by_jobs_without_pytorch(lab, tmp_path
     printed = subprocess.check_output(
         command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": search}
     )
-    assert b"held-out stretches of time" in printed
+    assert b"held-out recordings" in printed
     assert re.search(rb"speech +[\d.]+ +[\d.]+  adapted", printed)
     assert len(read_model(tmp_path / "second").provenance["learnt_from"]) == 3
     before, after = logits_of(first), logits_of(tmp_path / "second")

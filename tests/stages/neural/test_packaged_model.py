@@ -120,8 +120,9 @@ def test_enrolled_people_are_named_in_other_clips(daylong, home, shared_data, tm
 )
 def test_a_wrong_file_of_voices_is_refused_at_once(daylong, tmp_path, content, cause):
     (tmp_path / "voices.json").write_text(content)
+    (audio := tmp_path / "a.wav").write_text("never decoded")
     outcome = daylong(
-        "diarize", "a.wav", "--out", tmp_path / "out", "--voices", tmp_path / "voices.json"
+        "diarize", audio, "--out", tmp_path / "out", "--voices", tmp_path / "voices.json"
     )
     assert (outcome.status, cause in outcome.err) == (1, True)
 

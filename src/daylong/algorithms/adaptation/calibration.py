@@ -89,7 +89,7 @@ class HeldOut(NamedTuple):
         """Return the share of the frames that are wrong about speech that are misses."""
         is_speech = self.targets[:, activity.SPEECH] > 0.5
         is_wrong = is_speech != (_vote(logits[:, _VOTED], self.votes, settings)[:, 0] > 0)
-        return np.sum(is_wrong & is_speech) / max(np.sum(is_wrong), 1)
+        return float(np.mean(is_speech[is_wrong])) if is_wrong.any() else 0.0
 
 
 def _vote(scores: np.ndarray, votes: np.ndarray, settings: SpeechSettings) -> np.ndarray:
