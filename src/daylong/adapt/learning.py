@@ -66,8 +66,8 @@ def learn(material: Material, system: System, out: Path, jobs: Jobs) -> Lessons:
         np.concatenate([_spaced(load_frames(file)[field], stride) for file in in_order])
         for field in ("logits", "votes", "targets")
     )
-    teachable = Amounts.of(load_frames(file)["targets"] for file in files).teachable
-    held_out = HeldOut(logits, votes, targets, teachable, settings)
+    amounts = Amounts.of(load_frames(file)["targets"] for file in files)
+    held_out = HeldOut(logits, votes, targets, amounts, settings)
     curves = {part: [held_out.error(part, logits, settings)] for part in held_out.parts}
     for some in by_share:
         weights = [next(results) for _ in some]
@@ -75,7 +75,7 @@ def learn(material: Material, system: System, out: Path, jobs: Jobs) -> Lessons:
         found = held_out.calibrate(np.concatenate(answers))
         for part, error in found.errors.items():
             curves[part].append(error)
-    return Lessons(weights, found.blend, found.settings, teachable, curves)
+    return Lessons(weights, found.blend, found.settings, amounts.teachable, curves)
 
 
 def _fits(files: Sequence[Path], material: Material, share: float) -> list[_Fit]:

@@ -44,8 +44,8 @@ def test_tuned_outputs_are_trusted_as_far_as_they_help_and_outvote_a_wrong_model
     logits[:, activity.LAUGH] = activity.NEVER
     tuned = rng.normal(6 * targets - 3, 1).astype(np.float32)
     tuned[:, activity.TYPES] *= -1
-    votes, teachable = rng.normal([0, -9], [5, 1], (n, 2)), Amounts.of([targets]).teachable
-    held_out = HeldOut(logits, votes, targets, teachable, SpeechSettings())
+    votes, amounts = rng.normal([0, -9], [5, 1], (n, 2)), Amounts.of([targets])
+    held_out = HeldOut(logits, votes, targets, amounts, SpeechSettings())
     blend, settings, errors = held_out.calibrate(tuned)
     assert list(errors) == [Part.SPEECH, Part.TYPES, Part.LAUGH]
     for part in (Part.SPEECH, Part.LAUGH):
@@ -54,6 +54,16 @@ def test_tuned_outputs_are_trusted_as_far_as_they_help_and_outvote_a_wrong_model
     assert np.flatnonzero(blend.rivals).tolist() == [0, 2]
     assert settings.speech_share < 0.05
     assert settings.overlap_bias == SpeechSettings().overlap_bias
+
+
+@pytest.mark.parametrize(("minutes", "trust"), [(2, 0.5), (10, 1)])
+def test_voice_types_from_a_few_minutes_get_half_the_trust(minutes, trust):
+    rng, n = np.random.default_rng(0), minutes * 1500
+    targets = np.zeros((n, activity.N_OUTPUTS), np.float32)
+    targets[:, activity.SPEECH] = targets[np.arange(n), rng.choice([0, 2], n)] = 1
+    logits, tuned = rng.normal(0, 1, targets.shape).astype(np.float32), 6 * targets - 3
+    held_out = HeldOut(logits, np.zeros((n, 2)), targets, Amounts.of([targets]), SpeechSettings())
+    assert held_out.calibrate(tuned).blend.trust[[0, 2]].tolist() == [trust, trust]
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 900)), min_size=1, max_size=8))

@@ -8,13 +8,14 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from daylong.algorithms.adaptation.grafting import Blend
-from daylong.algorithms.adaptation.parts import COLUMNS, Part, offsets
+from daylong.algorithms.adaptation.parts import COLUMNS, Amounts, Part, offsets
 from daylong.algorithms.neural import activity
 from daylong.algorithms.neural.speech import SpeechSettings
 
 _TRUSTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _LEANS = np.linspace(0, 1, 11).tolist()  # log odds
 _SPARED = 0.25  # share of the best gain that may be given up for more trust
+_SPEECH_FOR_TYPES = 360.0  # seconds
 _VOTED = [activity.SPEECH, activity.OVERLAP]
 
 
@@ -30,29 +31,31 @@ class HeldOut(NamedTuple):
     logits: np.ndarray
     votes: np.ndarray
     targets: np.ndarray
-    teachable: np.ndarray  # (N_OUTPUTS,)
+    amounts: Amounts  # in all the annotations
     settings: SpeechSettings
 
     @property
     def parts(self) -> list[Part]:
-        return [part for part in COLUMNS if self.teachable[COLUMNS[part]].any()]
+        return [part for part in COLUMNS if self.amounts.teachable[COLUMNS[part]].any()]
 
     def calibrate(self, tuned: np.ndarray) -> Calibration:
         """Return the best use of the logits, (n, N_OUTPUTS), of layers that never heard these."""
         # Voice types gain only from each other, so that one that nobody annotated loses nothing.
-        rivals = np.isin(activity.OUTPUTS, activity.VOICE_TYPES) & self.teachable
+        rivals = np.isin(activity.OUTPUTS, activity.VOICE_TYPES) & self.amounts.teachable
         tried = [
-            Blend(share * self.teachable, rivals).apply(self.logits, tuned) for share in _TRUSTS
+            Blend(share * self.amounts.teachable, rivals).apply(self.logits, tuned)
+            for share in _TRUSTS
         ]
         trust, settings, errors = np.zeros(activity.N_OUTPUTS), self.settings, {}
         for part in self.parts:
-            voted = [self._reweigh(own) if part is Part.SPEECH else settings for own in tried]
-            found = [self.error(part, *pair) for pair in zip(tried, voted, strict=True)]
+            blends = tried[: _TRUSTS.index(self._most_trust(part)) + 1]
+            voted = [self._reweigh(one) if part is Part.SPEECH else settings for one in blends]
+            found = [self.error(part, *pair) for pair in zip(blends, voted, strict=True)]
             # The final layers know every fold, and so deserve a little more trust than these.
             limit = min(found) + _SPARED * (found[0] - min(found))
             best = np.flatnonzero(np.less(found, limit)).max(initial=0)
             trust[COLUMNS[part]], settings, errors[part] = _TRUSTS[best], voted[best], found[best]
-        return Calibration(Blend(trust * self.teachable, rivals), settings, errors)
+        return Calibration(Blend(trust * self.amounts.teachable, rivals), settings, errors)
 
     def error(self, part: Part, logits: np.ndarray, settings: SpeechSettings) -> float:
         """Return the part's error in percent, frame by frame."""
@@ -66,6 +69,11 @@ class HeldOut(NamedTuple):
         found = scores == scores.max(1, keepdims=True) if part is Part.TYPES else scores > 0
         truth, found = truth[:, truth.any(0)], found[:, truth.any(0)]
         return float(100 - np.mean(200 * (truth & found).sum(0) / (truth.sum(0) + found.sum(0))))
+
+    def _most_trust(self, part: Part) -> float:
+        """A few minutes hold too few people for held-out folds to vouch for the voice types."""
+        seconds = self.amounts.present[activity.SPEECH] * activity.FRAME_SECONDS
+        return 0.5 if part is Part.TYPES and seconds < _SPEECH_FOR_TYPES else 1.0
 
     def _reweigh(self, logits: np.ndarray) -> SpeechSettings:
         """Return the settings under which the two networks' joint vote fits the frames best."""
@@ -81,7 +89,7 @@ class HeldOut(NamedTuple):
             settings = replace(self.settings, speech_share=speech[0], speech_bias=bias)
             if self._share_missed(logits, settings) <= most:
                 break
-        if not self.teachable[activity.OVERLAP]:
+        if not self.amounts.teachable[activity.OVERLAP]:
             return settings
         return replace(settings, overlap_share=overlap[0], overlap_bias=overlap[1])
 
